@@ -1,0 +1,1 @@
+"""The pipeline as gRPC services over NATS, S3 and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Count and identify individual animals in unlabeled camera-trap photos."""

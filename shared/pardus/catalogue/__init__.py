@@ -1,0 +1,1 @@
+"""The database: tables, migrations, stable names and decisions."""

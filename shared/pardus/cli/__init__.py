@@ -1,0 +1,1 @@
+"""The commands. Modules here import heavy libraries inside the command that needs them."""

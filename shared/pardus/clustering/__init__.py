@@ -1,0 +1,1 @@
+"""Grouping sightings into flanks from pair scores."""

@@ -1,0 +1,1 @@
+"""What a file holds: pixels, the camera's metadata, and bursts."""

@@ -1,0 +1,1 @@
+"""The stages, joining the algorithms to storage."""

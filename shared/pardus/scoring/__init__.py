@@ -1,0 +1,1 @@
+"""Shortlisting and scoring pairs of sightings."""

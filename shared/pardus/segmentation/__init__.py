@@ -1,0 +1,1 @@
+"""Finding each animal's outline; one module a method."""

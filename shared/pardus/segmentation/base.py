@@ -1,0 +1,48 @@
+"""What every segmentation method provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pardus.arrays import Image, Mask
+from pardus.geometry import Box
+from pardus.photos.decoding import resize_mask
+
+
+@dataclass(frozen=True)
+class Region:
+    """One animal. `mask` covers `box` exactly, at any resolution."""
+
+    box: Box
+    mask: Mask
+    score: float
+
+    @classmethod
+    def from_frame_mask(cls, mask: Mask, score: float) -> "Region":
+        """Crop a mask of the whole frame, which must not be empty, to its box."""
+        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        top, bottom = int(rows[0]), int(rows[-1]) + 1
+        left, right = int(columns[0]), int(columns[-1]) + 1
+        height, width = mask.shape
+        box = Box(left / width, top / height, (right - left) / width, (bottom - top) / height)
+        return cls(box, mask[top:bottom, left:right].copy(), score)
+
+
+class Segmenter(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the method, its model or its settings would change a result."""
+
+    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
+        """Return each frame's animals. A frame's result does not depend on the others."""
+
+
+def frame_mask(regions: Sequence[Region], width: int, height: int) -> Mask:
+    """Paint regions into one mask of the whole frame."""
+    mask = np.zeros((height, width), dtype=bool)
+    for region in regions:
+        window = mask[region.box.slices(width, height)]
+        window |= resize_mask(region.mask, window.shape[1], window.shape[0])
+    return mask

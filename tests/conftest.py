@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def material():
+    """The folder of real photos and format samples, which is not part of the project."""
+    default = Path(__file__).parents[2] / "shared"
+    folder = Path(os.environ.get("PARDUS_TEST_DATA", default)).resolve()
+    if not (folder / "data").is_dir():
+        pytest.skip(f"no test data in {folder}; set PARDUS_TEST_DATA")
+    return folder
