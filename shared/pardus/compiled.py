@@ -1,0 +1,13 @@
+"""Compiling inner loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use and keep the machine code on disk. It runs without the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True)(function))
