@@ -19,6 +19,10 @@ $(BIN)/uv:
 	$(PIP) -e '.[dev]'
 	touch $@
 
+demo: install
+	$(BIN)/pardus demo demo
+	$(BIN)/pardus evaluate demo/result --labels demo/labels.csv
+
 lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -1,0 +1,167 @@
+"""Stable names above clusters: groups inherit flanks, and merges leave redirects."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeVar
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pardus.catalogue.database import chunks
+from pardus.catalogue.tables import Change, Flank, Individual, Project, Sighting
+from pardus.errors import NotFound
+
+Named = TypeVar("Named", Flank, Individual)
+Group = Sequence[Sighting]
+
+
+def resolve(db: Session, kind: type[Named], project_id: str, code: str) -> Named:
+    """Find a flank (F0007) or an individual (A0007), following merges to the present one."""
+    letter = "F" if kind is Flank else "A"
+    number = re.fullmatch(letter + r"([0-9]{1,9})", code, re.IGNORECASE)
+    query = select(kind).filter_by(project_id=project_id)
+    found = db.scalar(query.filter_by(number=int(number[1]))) if number else None
+    while found is not None and found.merged_into_id is not None:
+        found = db.get(kind, found.merged_into_id)
+    if found is None:
+        raise NotFound(f"there is no {kind.__name__.lower()} {code!r}")
+    return found
+
+
+def name_groups(
+    db: Session, project: Project, groups: Sequence[Group], set_aside: Group
+) -> list[Flank]:
+    """Give each group a flank, and take it from those set aside. Return the flanks touched.
+
+    Between them, the arguments must hold every sighting of each flank that they touch.
+    """
+    everyone = [*(sighting for group in groups for sighting in group), *set_aside]
+    known = {s.flank_id for s in everyone} | {s.former_flank_id for s in everyone}
+    flanks = {
+        flank.id: flank
+        for chunk in chunks(known - {None})
+        for flank in db.scalars(select(Flank).where(Flank.id.in_(chunk)))
+    }
+    before = {s.flank_id for s in everyone if s.flank_id is not None}
+    heirs = _inherit(groups, flanks)
+    born = _new_flanks(db, project, len(groups) - len(heirs))
+    after = [heirs[index] if index in heirs else born.pop(0) for index in range(len(groups))]
+
+    moves = Counter(
+        (sighting.flank_id, flank)
+        for group, flank in zip(groups, after, strict=True)
+        for sighting in group
+    )
+    went_to = {old: flank for (old, flank), _ in reversed(moves.most_common())}
+    emptied = [flanks[old] for old in sorted(before - {flank.id for flank in after})]
+    for group, flank in zip(groups, after, strict=True):
+        _fill(db, flank, group, is_new=flank.id not in before)
+    for flank in emptied:
+        flank.size, flank.best_sighting_id = 0, None
+        if heir := went_to.get(flank.id):
+            flank.merged_into_id = heir.id
+            _log(db, "merge", heir, other_flank_id=flank.id)
+    for sighting in set_aside:
+        _move(sighting, None)
+    _settle_individuals(db, after, emptied)
+    return [*after, *emptied]
+
+
+def _inherit(groups: Sequence[Group], flanks: dict[int, Flank]) -> dict[int, Flank]:
+    """Map groups to old flanks, each flank following most of its sightings.
+
+    Where flanks meet in one group, one that a person has described survives, then the larger
+    share, then the older. A group left without may take back the flank that it was merged from.
+    """
+    heirs: dict[int, Flank] = {}
+    taken: set[int] = set()
+    present = Counter((s.flank_id, i) for i, group in enumerate(groups) for s in group)
+    former = Counter(
+        (s.former_flank_id, i)
+        for i, group in enumerate(groups)
+        for s in group
+        if s.former_flank_id in flanks and flanks[s.former_flank_id].size == 0
+    )
+    for shares in (present, former):
+        most = {old: count for (old, _), count in reversed(shares.most_common())}
+        claims = sorted(
+            (not (count == most[old] and _is_described(flanks[old])), -count, old, index)
+            for (old, index), count in shares.items()
+            if old is not None
+        )
+        for *_, old, index in claims:
+            if index not in heirs and old not in taken:
+                heirs[index] = flanks[old]
+                taken.add(old)
+    return heirs
+
+
+def _is_described(flank: Flank) -> bool:
+    animal = flank.individual
+    return bool(animal.name or animal.sex or animal.age_class or animal.notes)
+
+
+def _new_flanks(db: Session, project: Project, count: int) -> list[Flank]:
+    flanks = [
+        Flank(
+            project_id=project.id,
+            number=number,
+            individual=Individual(project_id=project.id, number=number),
+        )
+        for number in range(project.last_number + 1, project.last_number + count + 1)
+    ]
+    project.last_number += count
+    db.add_all(flanks)
+    db.flush()
+    return flanks
+
+
+def _fill(db: Session, flank: Flank, group: Group, *, is_new: bool) -> None:
+    arrivals = [sighting for sighting in group if sighting.flank_id is None]
+    if is_new:
+        sources = Counter(s.flank_id for s in group if s.flank_id is not None)
+        if sources:
+            _log(db, "split", flank, other_flank_id=sources.most_common(1)[0][0])
+        else:
+            _log(db, "new_flank", flank, sighting_id=arrivals.pop(0).id)
+    for sighting in arrivals:
+        _log(db, "resighting", flank, sighting_id=sighting.id)
+    for sighting in group:
+        _move(sighting, flank)
+    flank.size, flank.merged_into_id, flank.side = len(group), None, _side(group)
+    flank.best_sighting_id = max(group, key=lambda s: (s.quality, -s.id)).id
+
+
+def _move(sighting: Sighting, flank: Flank | None) -> None:
+    if sighting.flank_id is not None and sighting.flank_id != (flank and flank.id):
+        sighting.former_flank_id = sighting.flank_id
+    sighting.flank = flank
+
+
+def _side(group: Group) -> str:
+    """Vote on a flank's side: people first, then the classifier by its confidence."""
+    sign = {"left": -1, "right": 1}
+    vote: float = sum(sign.get(s.overruled_side or "", 0) for s in group)
+    vote = vote or sum(
+        sign.get(s.seen_side, 0) * max(2 * s.side_confidence - 1, 0)
+        for s in group
+        if s.overruled_side is None
+    )
+    return "unknown" if vote == 0 else "left" if vote < 0 else "right"
+
+
+def _log(db: Session, kind: str, flank: Flank, **about: int) -> None:
+    db.add(Change(project_id=flank.project_id, kind=kind, flank_id=flank.id, **about))
+
+
+def _settle_individuals(db: Session, filled: list[Flank], emptied: list[Flank]) -> None:
+    """An individual lives while one of its flanks does, and otherwise follows that flank."""
+    for flank in filled:
+        flank.individual.live, flank.individual.merged_into_id = True, None
+    for flank in emptied:
+        others = select(Flank.id).where(Flank.individual_id == flank.individual_id, Flank.size > 0)
+        if db.scalar(others.limit(1)) is None:
+            heir = db.get(Flank, flank.merged_into_id) if flank.merged_into_id else None
+            flank.individual.live = False
+            flank.individual.merged_into_id = heir.individual_id if heir else None

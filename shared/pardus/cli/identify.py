@@ -1,0 +1,69 @@
+"""`pardus identify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pardus.cli.app import app
+from pardus.cli.progress import progress_bars
+from pardus.errors import PardusError
+
+if TYPE_CHECKING:
+    from pardus.api import Result
+
+
+@app.command()
+def identify(
+    photos: Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder, at any depth.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the result goes.")],
+    species: Annotated[
+        str | None,
+        typer.Option(
+            help="leopard (default), snow-leopard, jaguar, cheetah, tiger, lynx, zebra or any."
+        ),
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="graph (default) or paper.")] = None,
+    segmenter: Annotated[str | None, typer.Option(help="default, sam, maskrcnn or metric.")] = None,
+    model: Annotated[Path | None, typer.Option(help="Weights from `pardus train`.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For the paper's method (default 0).")] = None,
+) -> None:
+    """Say how many animals a folder of photos shows, and which is which.
+
+    Run it again to add photos or to finish after an interruption. Settings that are left out
+    stay as they were in DIR.
+    """
+    from pardus import api
+
+    with progress_bars() as progress:
+        result = api.identify(
+            photos,
+            out,
+            species=species,
+            method=method,
+            segmenter=segmenter,
+            model=model,
+            seed=seed,
+            progress=progress,
+        )
+    typer.echo(summary(result))
+    if failed := result.counts.photos.get("failed"):
+        raise PardusError(
+            f"{failed} photos failed; sightings.csv says why, and a rerun retries them"
+        )
+
+
+def summary(result: "Result") -> str:
+    counts = result.counts
+    statuses = {**counts.photos, "duplicate": counts.duplicates}
+    parts = [f"{n} {status.replace('_', ' ')}" for status, n in sorted(statuses.items()) if n]
+    lines = [
+        f"Photos: {sum(statuses.values())}" + (f" ({', '.join(parts)})" if parts else ""),
+        f"Flanks: {counts.flanks}",
+        f"Animals: {counts.animals}",
+    ]
+    if result.skipped:
+        lines.append(f"Files skipped as not photos: {len(result.skipped)}, named in the report")
+    if result.removed:
+        lines.append(f"Photos left out as no longer in the folder: {result.removed}")
+    return "\n".join([*lines, f"Report: {result.folder / 'report.html'}"])

@@ -1,0 +1,103 @@
+"""The last stage: grouping the sightings that a change can affect, and naming the groups."""
+
+from collections import defaultdict
+
+import numpy as np
+from sqlalchemy import Select, or_, select
+from sqlalchemy.orm import Session
+
+from pardus.arrays import Floats, Ints
+from pardus.catalogue.names import name_groups
+from pardus.catalogue.projects import get_project
+from pardus.catalogue.statuses import REASONS, summarise
+from pardus.catalogue.tables import ACTIVE, Photo, Project, Sighting
+from pardus.clustering.graph import cluster_graph, membership
+from pardus.pipeline.neighbourhood import Graph, closure, is_ready, load_graph, load_sightings
+from pardus.pipeline.workspace import Workspace
+
+
+def owed_clustering(project_id: str) -> Select[int]:
+    """Select the sightings whose flanks are out of date and can be worked out now."""
+    settled = or_(Sighting.scored_with.is_not(None), Sighting.status.not_in(ACTIVE))
+    return select(Sighting.id).filter_by(project_id=project_id, dirty=True).where(settled)
+
+
+def cluster_project(workspace: Workspace, project_id: str) -> list[Photo]:
+    """Bring a project's flanks up to date. Return the photos that this finished."""
+    with workspace.writing(project_id) as db:
+        return recluster(workspace, db, project_id)
+
+
+def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]:
+    """`cluster_project` inside the caller's transaction. Set `dirty` on what has changed."""
+    project = get_project(db, project_id)
+    seeds = set(db.scalars(owed_clustering(project_id)))
+    if not seeds:
+        return []
+    if project.method == "paper":
+        reach = set(db.scalars(select(Sighting.id).filter_by(project_id=project_id)))
+    else:
+        reach = closure(db, seeds)
+    sightings = load_sightings(db, reach)
+    # A flank with a member part-way through reprocessing waits, or its name would not survive.
+    if redoing := [s.id for s in sightings if _is_being_redone(s)]:
+        waiting = reach if project.method == "paper" else closure(db, redoing)
+        sightings = [sighting for sighting in sightings if sighting.id not in waiting]
+    graph = load_graph(db, [sighting for sighting in sightings if is_ready(sighting)])
+    labels, confidences = _group(workspace, project, graph)
+
+    clusters = defaultdict(list)
+    for sighting, label, confidence in zip(graph.nodes, labels, confidences, strict=True):
+        clusters[label].append(sighting)
+        sighting.confidence = round(float(confidence), 3)
+    vouched = {graph.nodes[node].id for node in graph.must_link.flat}
+    groups = []
+    set_aside = [s for s in sightings if not is_ready(s)]
+    for cluster in clusters.values():
+        if project.method == "paper" or any(s.usable or s.id in vouched for s in cluster):
+            groups.append(sorted(cluster, key=lambda sighting: sighting.id))
+            _set_status(cluster, "identified")
+        else:
+            set_aside += cluster
+            _set_status(cluster, "unidentifiable")
+    name_groups(db, project, sorted(groups, key=lambda group: group[0].id), set_aside)
+
+    unfinished = {s.photo for s in sightings if s.photo.status == "pending"}
+    for sighting in sightings:
+        sighting.dirty = False
+        if sighting.flank is None:
+            sighting.confidence = None
+            if sighting.status == "identified":
+                sighting.status = "pending"
+    for photo in {sighting.photo for sighting in sightings}:
+        summarise(photo)
+    return [photo for photo in unfinished if photo.status != "pending"]
+
+
+def _is_being_redone(sighting: Sighting) -> bool:
+    named = sighting.status in ACTIVE and sighting.flank_id is not None
+    return named and sighting.scored_with is None and sighting.photo.failure is None
+
+
+def _set_status(sightings: list[Sighting], status: str) -> None:
+    for sighting in sightings:
+        sighting.status, sighting.reason = status, REASONS.get(status, "")
+
+
+def _group(workspace: Workspace, project: Project, graph: Graph) -> tuple[Ints, Floats]:
+    if not graph.nodes:
+        return np.zeros(0, dtype=np.int64), np.zeros(0)
+    if project.method == "paper":
+        from pardus.pipeline.paper import group_as_paper
+
+        return group_as_paper(workspace, project, graph)
+    events = [s.photo.event_id or -s.photo_id for s in graph.nodes]
+    labels = cluster_graph(
+        len(graph.nodes),
+        graph.pairs,
+        graph.probabilities,
+        must_link=graph.must_link,
+        cannot_link=graph.cannot_link,
+        events=np.unique(events, return_inverse=True)[1],
+    )
+    return labels, membership(len(graph.nodes), graph.pairs, graph.probabilities, labels)

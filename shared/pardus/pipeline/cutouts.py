@@ -1,0 +1,42 @@
+"""An animal cut from its photo: what segmentation hands to the features stage."""
+
+from dataclasses import dataclass
+
+from pardus.arrays import Image
+from pardus.features.describe import CHIP_SIZE, Features, describe
+from pardus.photos.decoding import (
+    Picture,
+    decode,
+    decode_mask,
+    encode_jpeg,
+    encode_mask,
+    resize_mask,
+    shrink,
+)
+from pardus.segmentation.base import Region
+
+
+@dataclass(frozen=True)
+class Cutout:
+    chip: bytes  # a JPEG of the box
+    mask: bytes  # a PNG of the chip's size
+
+    def describe(self) -> Features:
+        return describe(decode(self.chip).pixels, decode_mask(self.mask))
+
+
+def cut(frame: Image, region: Region) -> Cutout:
+    chip = shrink(frame[region.box.slices(frame.shape[1], frame.shape[0])], CHIP_SIZE)
+    mask = resize_mask(region.mask, chip.shape[1], chip.shape[0])
+    return Cutout(encode_jpeg(chip, quality=92), encode_mask(mask))
+
+
+def cut_all(data: bytes, picture: Picture, regions: list[Region]) -> list[Cutout]:
+    """Cut out each region, decoding `data` again where `picture` is too coarse for the chips."""
+    if not regions:
+        return []
+    smallest = min(max(r.box.pixels(picture.width, picture.height)[2:]) for r in regions)
+    needed = round(max(picture.width, picture.height) * min(CHIP_SIZE / smallest, 1))
+    if needed > max(picture.pixels.shape):
+        picture = decode(data, at_least=needed)
+    return [cut(picture.pixels, region) for region in regions]

@@ -1,0 +1,172 @@
+"""Taking photos in: one at a time into the store, or a whole folder where it lies."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pardus.catalogue.database import chunks
+from pardus.catalogue.projects import get_project
+from pardus.catalogue.statuses import settle
+from pardus.catalogue.tables import File, Photo
+from pardus.errors import PardusError
+from pardus.photos.files import MAX_BYTES, TOO_LARGE, Listing
+from pardus.photos.metadata import Metadata, read_metadata
+from pardus.pipeline.placing import place_photo
+from pardus.pipeline.workspace import Workspace, located
+
+MAX_PATH = 1024
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What the catalogue needs to know of a file. `problem` says why it was not read."""
+
+    path: str
+    sha256: str
+    metadata: Metadata = field(default_factory=Metadata)
+    problem: str | None = None
+    location: str | None = None
+    stamp: str | None = None
+
+
+def upload(
+    workspace: Workspace, project_id: str, path: str, data: bytes, *, live: bool = False
+) -> Photo:
+    """Store a photo, then record it. The same bytes under the same path change nothing."""
+    if len(data) > MAX_BYTES:
+        raise PardusError(TOO_LARGE)
+    if not 0 < len(path) <= MAX_PATH or "\0" in path:
+        raise PardusError(f"a photo's path must have 1 to {MAX_PATH} characters, and no NUL")
+    arrival = Arrival(path, hashlib.sha256(data).hexdigest(), read_metadata(data))
+    key = Photo(project_id=project_id, sha256=arrival.sha256).original_key
+    with workspace.reading() as db:
+        get_project(db, project_id)
+        was_known = _known(db, project_id, arrival) is not None
+    workspace.blobs.put(key, data)
+    with workspace.writing(project_id) as db:
+        if was_known and _known(db, project_id, arrival) is None:
+            workspace.blobs.put(key, data)  # A deletion took the blob just stored.
+        photo = register(db, project_id, arrival)
+        photo.live = photo.live or live
+    return photo
+
+
+def register(db: Session, project_id: str, arrival: Arrival) -> Photo:
+    """Record a file, and its photo if the content is new."""
+    photo = _known(db, project_id, arrival)
+    if photo is None:
+        photo = Photo(
+            project_id=project_id,
+            sha256=arrival.sha256,
+            clock=arrival.metadata.taken,
+            serial=arrival.metadata.serial,
+            burst_position=arrival.metadata.burst_position,
+            content="unreadable" if arrival.problem else None,
+            reason=arrival.problem or "",
+            present=False,
+            revision=0,
+        )
+        db.add(photo)
+    names = {(file.path, file.location): file for file in photo.files}
+    file = names.get((arrival.path, arrival.location))
+    if file is None:
+        file = File(path=arrival.path, location=arrival.location)
+        photo.files.append(file)
+    file.stamp = arrival.stamp
+    if not photo.present:
+        photo.present = True
+        settle(photo)
+        place_photo(db, photo)
+    db.flush()
+    return photo
+
+
+def follow_folder(
+    workspace: Workspace, project_id: str, listing: Listing, progress: Callable[[int], None]
+) -> int:
+    """Make the catalogue agree with a folder, reading only new and changed files.
+
+    Photos that have left the folder leave the result, but keep their work and decisions for
+    when they return. Photos from other folders stay. Returns how many left.
+    """
+    with workspace.reading() as db:
+        query = select(File.location, File.path, File.stamp).join(Photo)
+        known = set(map(tuple, db.execute(query.filter_by(project_id=project_id))))
+    current: dict[str, tuple[str, str | None]] = {}
+    for paths in chunks(listing.photos, 100):
+        arrivals = []
+        for path in paths:
+            uri, name, stamp = path.as_uri(), listing.name(path), _stamp(path)
+            if (uri, name, stamp) not in known:
+                arrivals.append(_read(path, name, stamp))
+                stamp = arrivals[-1].stamp
+            current[uri] = name, stamp
+        with workspace.writing(project_id) as db:
+            for arrival in arrivals:
+                register(db, project_id, arrival)
+        progress(len(current))
+    with workspace.writing(project_id) as db:
+        return _forget_files(db, project_id, listing.root, current)
+
+
+def _known(db: Session, project_id: str, arrival: Arrival) -> Photo | None:
+    return db.scalar(select(Photo).filter_by(project_id=project_id, sha256=arrival.sha256))
+
+
+def _stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _read(path: Path, name: str, stamp: str) -> Arrival:
+    uri = path.as_uri()
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            problem = TOO_LARGE
+        elif not path.is_file():
+            problem = "this is not a regular file"
+        else:
+            data = path.read_bytes()
+            sha256 = hashlib.sha256(data).hexdigest()
+            return Arrival(name, sha256, read_metadata(data), None, uri, stamp)
+    except OSError as error:
+        problem = f"the file cannot be read: {error.strerror}"
+    # With no content to go by, it is known by its place, and tried again on the next run.
+    stand_in = hashlib.sha256(f"{uri} {problem}".encode()).hexdigest()
+    return Arrival(name, stand_in, problem=problem, location=uri, stamp=problem)
+
+
+def _forget_files(
+    db: Session, project_id: str, root: Path, current: dict[str, tuple[str, str | None]]
+) -> int:
+    query = select(File.id, File.photo_id, File.location, File.path, File.stamp).join(Photo)
+    files = db.execute(query.filter_by(project_id=project_id)).all()
+    here = {file.photo_id for file in files if current.get(file.location) == file[3:]}
+    inside = root.as_uri().rstrip("/") + "/"
+    left = 0
+    for file_id, photo_id, location, path, stamp in files:
+        if location is None or current.get(location) == (path, stamp):
+            continue
+        changed = location in current
+        removed = location.startswith(inside) and not located(location).exists()
+        moved = photo_id in here and not located(location).exists()
+        if changed or removed or moved:
+            file = db.get_one(File, file_id)
+            photo = file.photo
+            db.delete(file)
+            db.flush()
+            db.expire(photo, ["files"])
+            if photo.files:
+                place_photo(db, photo)
+            else:
+                left += photo.content != "unreadable"
+                photo.present = False
+                settle(photo)
+    return left
