@@ -1,0 +1,88 @@
+"""The device, the precision, and the steps that every network shares."""
+
+import math
+import os
+from functools import cache
+
+import cv2
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file
+from torch import Tensor
+
+from pardus.arrays import Image
+from pardus.errors import PardusError
+from pardus.networks.hub import Model
+
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@cache
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@cache
+def precision() -> torch.dtype:
+    """Return bfloat16 where the hardware has it, unless PARDUS_PRECISION says otherwise."""
+    choices = {"bfloat16": torch.bfloat16, "float32": torch.float32}
+    if chosen := os.environ.get("PARDUS_PRECISION"):
+        if chosen not in choices:
+            raise PardusError(f"PARDUS_PRECISION is {chosen!r}; choose bfloat16 or float32")
+        return choices[chosen]
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def place(tensor: Tensor) -> Tensor:
+    """Move to the device and precision, with images and kernels laid out channels last."""
+    layout = torch.channels_last if tensor.ndim == 4 else torch.contiguous_format
+    return tensor.to(device(), precision()).contiguous(memory_format=layout)
+
+
+def fit_cells(width: float, height: float, cells: int) -> tuple[int, int]:
+    """Return the columns and rows of a grid with this shape and about this many cells."""
+    aspect = min(max(width / height, 1 / 4), 4)
+    rows = round(math.sqrt(cells / aspect))
+    return round(cells / rows), rows
+
+
+def resize(image: Image, width: int, height: int) -> Image:
+    smooth = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_CUBIC
+    return cv2.resize(image, (width, height), interpolation=smooth)  # type: ignore[return-value]
+
+
+def normalise(image: Image) -> Tensor:
+    """Return a batch of one, (1, 3, height, width), in ImageNet's units."""
+    pixels = (torch.tensor(image) / 255 - torch.tensor(MEAN)) / torch.tensor(STD)
+    return place(pixels[None].permute(0, 3, 1, 2))
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+    """Multi-head attention over (tokens, channels)."""
+    split = (x.unflatten(1, (heads, -1)).transpose(0, 1)[None] for x in (query, key, value))
+    return F.scaled_dot_product_attention(*split)[0].transpose(0, 1).flatten(1)
+
+
+class Network:
+    """A model's weights by name. Calls change nothing, so threads may share one."""
+
+    def __init__(self, model: Model) -> None:
+        weights = load_file(model.folder() / "model.safetensors")
+        self.prepare(weights)
+        self.weights = {name: place(weight) for name, weight in weights.items()}
+
+    def prepare(self, weights: dict[str, Tensor]) -> None:
+        """Rewrite the weights, while they are still in full precision."""
+
+    def layer(self, name: str) -> tuple[Tensor, Tensor]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+
+    def linear(self, x: Tensor, name: str) -> Tensor:
+        return F.linear(x, *self.layer(name))
+
+    def norm(self, x: Tensor, name: str, eps: float = 1e-6) -> Tensor:
+        return F.layer_norm(x, x.shape[-1:], *self.layer(name), eps)

@@ -1,0 +1,174 @@
+"""The default method: a small head on DINOv2, taught by DETR and SAM 2.
+
+One look at the whole frame finds animal pixels, and ends there for an empty frame. DETR's
+boxes then part them into animals, and a closer look at each small animal draws its edge.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from pardus.arrays import Floats, Image, Mask
+from pardus.errors import PardusError
+from pardus.geometry import Box
+from pardus.networks import hub
+from pardus.networks.detr import Proposals, detr
+from pardus.networks.runtime import device, place
+from pardus.photos.decoding import resize_mask, shrink
+from pardus.segmentation import fitting
+from pardus.segmentation.augment import Labelled
+from pardus.segmentation.base import Region
+from pardus.segmentation.head import FINE, MaskHead, View, look
+from pardus.segmentation.instances import separate, territories
+from pardus.segmentation.windows import around, brighten, crop, to_frame, to_window
+
+WEIGHTS = Path(__file__).with_name("default.safetensors")
+FRAME_CELLS, CLOSE_CELLS, DETECTOR_CELLS = 400, 320, 108
+CLOSE_AREA = 0.6  # an animal whose window fills more of the frame gets no closer look
+MAX_ANIMALS = 12
+MIN_SCORE = 0.75
+
+
+class Scan:
+    """The first look at a frame, which segmentation and triage share."""
+
+    def __init__(self, frame: Image) -> None:
+        self.frame = frame
+        self.view = look(frame, FRAME_CELLS)
+        self._proposals: Proposals | None = None
+
+    def proposals(self) -> Proposals:
+        if self._proposals is None:
+            self._proposals = detr()(brighten(self.frame), DETECTOR_CELLS)
+        return self._proposals
+
+
+class DefaultSegmenter:
+    def __init__(self, weights: Path) -> None:
+        self._head = read_head(weights)._apply(place)  # type: ignore[no-untyped-call]
+        self.fingerprint = f"default-1-{hub.digest(weights)}"
+
+    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
+        return [[region for region, _ in self.find(Scan(frame))] for frame in frames]
+
+    def find(self, scan: Scan) -> list[tuple[Region, View]]:
+        """Return each animal, largest first, with the closest view that was taken of it."""
+        logits = self._animals(scan.view)
+        mask = _solid(logits)
+        if not mask.any():
+            return []
+        boxes = scan.proposals().of("animal", 0.5)
+        labels = separate(mask, boxes, lambda box: self._owned(scan.view, box))
+        nearest, areas = territories(labels), np.bincount(labels.ravel())[1:]
+        found = []
+        for number in 1 + np.argsort(-areas, kind="stable")[: min(MAX_ANIMALS, (areas > 0).sum())]:
+            view, mine, own = scan.view, labels == number, np.where(nearest == number, logits, -9)
+            window = around(Region.from_frame_mask(mine, 1).box, scan.frame, 0.15, at_least=0.2)
+            if window.area < CLOSE_AREA:
+                view = look(scan.frame, CLOSE_CELLS, window)
+                close = self._animals(view)
+                mine = _cut(mine, window, close) > 0.5
+                own = np.where(_cut(nearest == number, window, close) > 0.5, close, -9)
+            region = _region(own, mine, view.window)
+            if region is not None and region.score >= MIN_SCORE:
+                found.append((region, view))
+        return found
+
+    def outline(self, frame: Image, box: Box) -> tuple[Region, View]:
+        """Outline the animal in a box. Where none is seen, the box's ellipse stands for it."""
+        view = look(frame, CLOSE_CELLS, around(box, frame, 0.15))
+        inner = to_window(around(box, frame, 0), view.window)
+        logits = np.minimum(self._animals(view), self._owned(view, inner))
+        mask = _cut(logits, inner, crop(shrink(frame, 1024), box)) > 0
+        if mask.mean() < 0.1:
+            down, across = (np.linspace(-1, 1, n + 2)[1:-1] for n in mask.shape)
+            return Region(box, np.hypot(down[:, None], across) <= 1, 0.0), view
+        return Region(box, mask, _score(logits[logits > 0])), view
+
+    @torch.inference_mode()
+    def _animals(self, view: View) -> Floats:
+        logits = self._head.animals(self._head.embed(view.patches[None]), view.guide[None])
+        return np.asarray(logits[0, 0].float().cpu())
+
+    @torch.inference_mode()
+    def _owned(self, view: View, box: Box) -> Floats:
+        embedded = self._head.embed(view.patches[None])
+        logits = self._head.owned(embedded, torch.tensor([box], device=device()))
+        return np.asarray(cv2.resize(logits[0, 0].float().cpu().numpy(), None, fx=FINE, fy=FINE))
+
+
+def _solid(logits: Floats) -> Mask:
+    """Return the animal pixels, without specks and patches that are doubtful throughout."""
+    _, pieces = cv2.connectedComponents(np.uint8(logits > 0))
+    return np.asarray((np.bincount(pieces.ravel(), (logits > 0.5).ravel()) >= 16)[pieces])
+
+
+def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
+    """Resample a window of a map, to fractions of a pixel, at the size of `like`."""
+    (height, width), (rows, columns) = values.shape, like.shape[:2]
+    across, down = window.width * width / columns, window.height * height / rows
+    matrix = [
+        [across, 0, window.x * width + across / 2 - 0.5],
+        [0, down, window.y * height + down / 2 - 0.5],
+    ]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(
+        cv2.warpAffine(
+            np.float32(values), np.array(matrix), (columns, rows), None, flags, cv2.BORDER_REPLICATE
+        )
+    )
+
+
+def _region(logits: Floats, seed: Mask, window: Box) -> Region | None:
+    """Return the pieces of a window's mask that touch `seed`, at three times the resolution."""
+    fine = cv2.resize(logits, None, fx=3, fy=3)
+    _, pieces = cv2.connectedComponents(np.uint8(fine > 0))
+    touched = pieces[resize_mask(seed, fine.shape[1], fine.shape[0])]
+    mask = (np.bincount(touched, minlength=pieces.max() + 1) > 0)[pieces] & (fine > 0)
+    if not mask.any():
+        return None
+    region = Region.from_frame_mask(mask, _score(fine[mask]))
+    return replace(region, box=to_frame(region.box, window))
+
+
+def _score(logits: Floats) -> float:
+    return float(np.mean(1 / (1 + np.exp(-logits))))
+
+
+def read_head(path: Path) -> MaskHead:
+    head = MaskHead()
+    try:
+        head.load_state_dict(load_file(path))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise PardusError(f"{path} is not a model from `pardus train --method default`") from error
+    return head
+
+
+def write_head(head: MaskHead, path: Path) -> None:
+    save_file({name: w.half().contiguous() for name, w in head.state_dict().items()}, path)
+
+
+def load(model: Path | None = None) -> DefaultSegmenter:
+    return DefaultSegmenter(model or WEIGHTS)
+
+
+def train(pairs: Sequence[tuple[Image, Mask]], out: Path) -> None:
+    """Tune the shipped head to the user's masks. An empty mask marks an empty frame."""
+    if not any(mask.any() for _, mask in pairs):
+        raise PardusError("training needs at least one mask with an animal in it")
+    photos = []
+    for image, mask in pairs:
+        pixels = shrink(image, 1024)
+        labels = separate(resize_mask(mask, pixels.shape[1], pixels.shape[0]), [], np.asarray)
+        photos.append(Labelled(pixels, labels.clip(0, 100).astype(np.uint8)))
+    rng = np.random.default_rng(0)
+    examples = fitting.make_examples(photos, min(12 * len(photos), 1200), rng)
+    head = read_head(WEIGHTS)
+    fitting.fit(head, examples, steps=len(examples), rate=5e-4, rng=rng)
+    write_head(head, out)

@@ -1,0 +1,55 @@
+"""The photos that the vision heads are fitted to and measured on, in two folds.
+
+A fold holds whole cameras, folders or identities, so a head fitted to one fold has seen
+neither the places nor the animals of the other. The `masks` set is in neither.
+"""
+
+import csv
+import os
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pardus.arrays import Image
+from pardus.photos.decoding import decode, shrink
+
+DATA = Path(os.environ.get("PARDUS_TEST_DATA", "../shared")) / "data"
+EMPTY = ("probably empty", "empty", "blank")
+SECOND_FOLD = ("SDZG 2", "animl-jaguar", "exif-makes", "speciesnet", "B", "D", "E")
+
+
+@dataclass(frozen=True)
+class Frame:
+    source: str
+    path: Path
+    content: str
+    side: str
+    fold: int
+
+    @property
+    def stem(self) -> str:
+        return f"{self.source}-{zlib.crc32(self.path.relative_to(DATA).as_posix().encode()):08x}"
+
+    def pixels(self, longest: int = 1024) -> Image:
+        return shrink(decode(self.path.read_bytes(), at_least=longest).pixels, longest)
+
+
+def frames(source: str) -> list[Frame]:
+    """List `leopards`, `poor`, `tigers`, `zebras`, `nyala`, `cards` or `cameras`."""
+    if source == "poor":
+        paths = sorted((DATA / "leopards" / "poor").iterdir())
+        return [
+            Frame(source, path, path.stem.rpartition("-")[0].replace("-", " "), "", index % 2)
+            for index, path in enumerate(paths)
+        ]
+    with (DATA / source / "labels.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    listed = []
+    for row in rows:
+        group = row.get("animal") or row.get("identity") or row["image"].split("/")[0]
+        many = source in ("tigers", "zebras", "nyala")
+        fold = zlib.crc32(group.encode()) % 2 if many else int(group in SECOND_FOLD)
+        content = row.get("content", source.removesuffix("s"))
+        path = DATA / source / "images" / row["image"]
+        listed.append(Frame(source, path, content, row.get("side", ""), fold))
+    return listed
