@@ -58,7 +58,8 @@ def decode(data: bytes, *, at_least: int | None = None) -> Picture:
     image = open_photo(data)
     width, height = image.size
     try:
-        if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+        is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        if is_turned and image.format != "TIFF":  # Pillow gives a TIFF's size upright.
             width, height = height, width
         if at_least is not None:
             scale = at_least / max(image.size)

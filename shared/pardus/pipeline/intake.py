@@ -148,7 +148,7 @@ def _forget_files(
 ) -> int:
     query = select(File.id, File.photo_id, File.location, File.path, File.stamp).join(Photo)
     files = db.execute(query.filter_by(project_id=project_id)).all()
-    here = {file.photo_id for file in files if current.get(file.location) == file[3:]}
+    here = {(f.photo_id, f.path) for f in files if current.get(f.location) == (f.path, f.stamp)}
     inside = root.as_uri().rstrip("/") + "/"
     left = 0
     for file_id, photo_id, location, path, stamp in files:
@@ -156,7 +156,7 @@ def _forget_files(
             continue
         changed = location in current
         removed = location.startswith(inside) and not located(location).exists()
-        moved = photo_id in here and not located(location).exists()
+        moved = (photo_id, path) in here
         if changed or removed or moved:
             file = db.get_one(File, file_id)
             photo = file.photo

@@ -125,7 +125,7 @@ def score_photo(matcher: Matcher, photo_id: int) -> str:
         for sighting_id, matches in results.items():
             known = _compared_with(db, sighting_id)
             query = select(Sighting.id, Sighting.times_indexed)
-            current = set(db.execute(query.where(Sighting.id.in_(s.id for s in matches))).tuples())
+            current = set(db.execute(query.where(Sighting.id.in_(s.id for s in matches))))
             db.add_all(
                 Pair(
                     first_id=min(sighting_id, other.id),
