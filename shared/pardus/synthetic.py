@@ -47,8 +47,8 @@ def frame(coat: int | None, seed: int, *, side: str = "right", width: int = 1280
         scene += alpha[..., None] * (cat[..., :3] - scene)
     light = rng.uniform(0.75, 1.15) * (1 + 0.12 * _noise(rng, size, width / 3))
     pixels = cv2.GaussianBlur(scene * light[..., None], (0, 0), rng.uniform(0.5, 0.9))
-    pixels += 2.5 * rng.standard_normal((*alpha.shape, 1), np.float32)
-    return Frame(np.clip(pixels, 0, 255).astype(np.uint8), alpha > 0.5)
+    grain = 2.5 * rng.standard_normal((*alpha.shape, 1), np.float32)
+    return Frame(np.clip(pixels + grain, 0, 255).astype(np.uint8), alpha > 0.5)
 
 
 def photo(
@@ -106,7 +106,7 @@ def _bush(rng: np.random.Generator, size: tuple[int, int]) -> Floats:
     scene = ((leaves + ground[..., None] * (earth - leaves)) * np.expand_dims(grain, -1)).clip(
         0, 255
     )
-    drawn = scene.astype(np.uint8)
+    drawn: Image = scene.astype(np.uint8)
     for x, y, lean, length, tone in rng.random((900, 5)):
         root = int(x * width), int((0.05 + 0.55 * y) * height)
         tip = int(root[0] + (lean - 0.5) * width / 14), int(root[1] - length * height / 7)

@@ -68,7 +68,9 @@ def counts(db: Session, project_id: str) -> Counts:
         .group_by(Flank.individual_id)
         .subquery()
     )
-    kinds = db.execute(select(*animals.c, func.count()).group_by(*animals.c)).all()
+    kinds = db.execute(
+        select(animals.c.flanks, animals.c.side, func.count()).group_by(*animals.c)
+    ).all()
     linked = sum(count for flanks, _, count in kinds if flanks > 1)
     single = {side: count for flanks, side, count in kinds if flanks == 1}
     unlinked = sum(single.values())
@@ -100,8 +102,9 @@ def rows(db: Session, project_id: str) -> list[Row]:
 def photo_rows(photo: Photo) -> Iterator[Row]:
     sightings = [sighting for sighting in photo.sightings if sighting.status != "retired"]
     sightings.sort(key=lambda sighting: -sighting.box.area)
+    lines: list[Sighting | None] = [*sightings] or [None]
     for file in photo.files:
-        for sighting in sightings or [None]:
+        for sighting in lines:
             subject = photo if sighting is None or photo.failure else sighting
             status, reason = subject.status, photo.failure or subject.reason
             if file is not photo.files[0] and status != "unreadable":

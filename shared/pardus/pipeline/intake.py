@@ -30,7 +30,7 @@ class Arrival:
     metadata: Metadata = field(default_factory=Metadata)
     problem: str | None = None
     location: str | None = None
-    stamp: str | None = None
+    stamp: str = ""
 
 
 def upload(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Select, select
@@ -57,7 +58,8 @@ def is_ready(sighting: Sighting) -> bool:
 
 def load_graph(db: Session, nodes: list[Sighting]) -> Graph:
     position = {sighting.id: index for index, sighting in enumerate(nodes)}
-    scored, decided = [], []
+    scored: list[tuple[int, int, float]] = []
+    decided: list[tuple[int, int, str]] = []
     for chunk in chunks(position):
         pairs = select(Pair.first_id, Pair.second_id, Pair.probability)
         decisions = select(Decision.first_id, Decision.second_id, Decision.verdict)
@@ -91,6 +93,6 @@ def _pairs(pairs: Iterable[tuple[int, int]]) -> Ints:
 
 
 def _column(
-    db: Session, query: Select[int], column: InstrumentedAttribute[int], values: Collection[int]
+    db: Session, query: Select[int], column: InstrumentedAttribute[Any], values: Collection[Any]
 ) -> set[int]:
     return {row for chunk in chunks(values) for row in db.scalars(query.where(column.in_(chunk)))}
