@@ -52,6 +52,7 @@ class Project(Base):
     segmenter: Mapped[str] = mapped_column(default="default")
     model: Mapped[str | None]  # a local result's own weights for the segmenter
     seed: Mapped[int] = mapped_column(default=0)
+    failure: Mapped[str | None]  # why the clustering service gave up, until a retry
     last_number: Mapped[int] = mapped_column(default=0)  # of flanks and individuals
     created: Mapped[datetime] = mapped_column(default=now)
 

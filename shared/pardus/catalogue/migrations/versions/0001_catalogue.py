@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("segmenter", sa.String(), nullable=False),
         sa.Column("model", sa.String(), nullable=True),
         sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("failure", sa.String(), nullable=True),
         sa.Column("last_number", sa.Integer(), nullable=False),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=("pk_projects")),
