@@ -53,6 +53,7 @@ class Project(Base):
     model: Mapped[str | None]  # a local result's own weights for the segmenter
     seed: Mapped[int] = mapped_column(default=0)
     failure: Mapped[str | None]  # why the clustering service gave up, until a retry
+    deployments: Mapped[str | None] = mapped_column(deferred=True)  # JSON: see pipeline.placing
     last_number: Mapped[int] = mapped_column(default=0)  # of flanks and individuals
     created: Mapped[datetime] = mapped_column(default=now)
 
@@ -92,6 +93,8 @@ class Photo(Base):
     clock: Mapped[datetime | None]  # as the camera wrote it
     serial: Mapped[str | None]
     burst_position: Mapped[int | None]
+    # The station, camera and time that a caller or an import gave, and an import's animals.
+    stated: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     taken: Mapped[datetime | None]  # local time, corrected
     station: Mapped[str | None]
     camera: Mapped[str | None]
@@ -162,10 +165,12 @@ class Sighting(Base):
     seen_side: Mapped[str] = mapped_column(default="unknown")
     side_confidence: Mapped[float] = mapped_column(default=0.0)
     overruled_side: Mapped[str | None]
+    given_name: Mapped[str | None] = mapped_column(index=True)  # in an imported catalogue
 
     described_with: Mapped[str | None]
     quality: Mapped[float] = mapped_column(default=0.0)
     usable: Mapped[bool] = mapped_column(default=False)
+    overruled_usable: Mapped[bool | None]
     times_indexed: Mapped[int] = mapped_column(default=0)
     segment_id: Mapped[int | None] = reference("segments", on_delete="SET NULL")
     scored_with: Mapped[str | None]
@@ -188,6 +193,11 @@ class Sighting(Base):
         if self.overruled_side:
             return self.overruled_side
         return self.flank.side if self.flank and self.flank.side != "unknown" else self.seen_side
+
+    @property
+    def founds_flank(self) -> bool:
+        """Whether it is clear enough to count as an animal when it matches no other."""
+        return self.usable if self.overruled_usable is None else self.overruled_usable
 
     @property
     def chip_key(self) -> str:
@@ -287,6 +297,62 @@ class Decision(Base):
     who: Mapped[str]
     made: Mapped[datetime] = mapped_column(default=now)
     standing: Mapped[bool] = mapped_column(default=True)  # false once undone or replaced
+    action_id: Mapped[int | None] = reference("actions")  # none where it was imported
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.first_id, self.second_id
+
+
+class Action(Base):
+    """One thing that a person did. Undoing it reverses its decisions and edits together."""
+
+    __tablename__ = "actions"
+    __table_args__ = (Index(None, "project_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[str] = reference("projects", index=False)
+    kind: Mapped[str]  # answer, merge, split, move, side, triage, box, describe or undo
+    who: Mapped[str]
+    made: Mapped[datetime] = mapped_column(default=now)
+    summary: Mapped[str] = mapped_column(default="")
+    absorbed: Mapped[list[Any] | None]  # [flank, [its sightings]] for each flank merged away
+    standing: Mapped[bool] = mapped_column(default=True)  # false once undone
+    undone_by: Mapped[str | None]
+    undone: Mapped[datetime | None]
+
+
+class Edit(Base):
+    """One field that an action changed, in the row `row_id` of the table `subject`."""
+
+    __tablename__ = "edits"
+    __table_args__ = (Index(None, "subject", "row_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    action_id: Mapped[int] = reference("actions")
+    subject: Mapped[str]
+    row_id: Mapped[int]
+    field: Mapped[str]
+    before: Mapped[Any] = mapped_column(JSON, nullable=True)
+    after: Mapped[Any] = mapped_column(JSON, nullable=True)
+
+
+class Question(Base):
+    """Two sightings worth a person's look. It follows from the other tables: see doubts.refresh."""
+
+    __tablename__ = "questions"
+    __table_args__ = (Index(None, "project_id", "value", "first_id", "second_id"),)
+
+    first_id: Mapped[int] = reference("sightings", primary_key=True, index=False)
+    second_id: Mapped[int] = reference("sightings", primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)  # merge, split or link
+    project_id: Mapped[str] = reference("projects", index=False)
+    probability: Mapped[float]  # that the two are one animal
+    value: Mapped[float]
+    reason: Mapped[str] = mapped_column(default="")  # the evidence for a link
+
+    first: Mapped[Sighting] = relationship(foreign_keys=first_id)
+    second: Mapped[Sighting] = relationship(foreign_keys=second_id)
 
 
 class Change(Base):

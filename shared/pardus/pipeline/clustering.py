@@ -12,6 +12,10 @@ from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import REASONS, summarise
 from pardus.catalogue.tables import ACTIVE, Photo, Project, Sighting
 from pardus.clustering.graph import cluster_graph, membership
+from pardus.pipeline import doubts
+from pardus.pipeline.bursts import FOLLOWED, followers
+from pardus.pipeline.given import name_individuals
+from pardus.pipeline.linking import relink
 from pardus.pipeline.neighbourhood import Graph, closure, is_ready, load_graph, load_sightings
 from pardus.pipeline.workspace import Workspace
 
@@ -46,21 +50,37 @@ def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]
     graph = load_graph(db, [sighting for sighting in sightings if is_ready(sighting)])
     labels, confidences = _group(workspace, project, graph)
 
+    follows = (
+        {} if project.method == "paper" else followers(db, graph.nodes, labels, graph.cannot_link)
+    )
+    for poor, clear in follows.items():
+        labels[poor], confidences[poor] = labels[clear], confidences[clear]
+
     clusters = defaultdict(list)
     for sighting, label, confidence in zip(graph.nodes, labels, confidences, strict=True):
         clusters[label].append(sighting)
         sighting.confidence = round(float(confidence), 3)
     vouched = {graph.nodes[node].id for node in graph.must_link.flat}
+    vouched |= {sighting.id for sighting in graph.nodes if sighting.given_name}
     groups = []
     set_aside = [s for s in sightings if not is_ready(s)]
     for cluster in clusters.values():
-        if project.method == "paper" or any(s.usable or s.id in vouched for s in cluster):
+        if project.method == "paper" or any(s.founds_flank or s.id in vouched for s in cluster):
             groups.append(sorted(cluster, key=lambda sighting: sighting.id))
             _set_status(cluster, "identified")
         else:
             set_aside += cluster
             _set_status(cluster, "unidentifiable")
-    name_groups(db, project, sorted(groups, key=lambda group: group[0].id), set_aside)
+    was = {sighting: sighting.flank for sighting in sightings}
+    for poor in follows:
+        graph.nodes[poor].reason = FOLLOWED
+    touched = name_groups(db, project, sorted(groups, key=lambda group: group[0].id), set_aside)
+    name_individuals(db, sightings)
+    relink(db, project, touched, sightings)
+
+    stirred = {s for s in sightings if s.dirty or s.flank is not was[s]}
+    changed = {flank for s in stirred for flank in (s.flank, was[s]) if flank}
+    doubts.refresh(db, project_id, [s for s in sightings if s in stirred or s.flank in changed])
 
     unfinished = {s.photo for s in sightings if s.photo.status == "pending"}
     for sighting in sightings:

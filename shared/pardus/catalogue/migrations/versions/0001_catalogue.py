@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("model", sa.String(), nullable=True),
         sa.Column("seed", sa.Integer(), nullable=False),
         sa.Column("failure", sa.String(), nullable=True),
+        sa.Column("deployments", sa.String(), nullable=True),
         sa.Column("last_number", sa.Integer(), nullable=False),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=("pk_projects")),
@@ -34,6 +35,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=("uq_tokens_digest")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "actions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("who", sa.String(), nullable=False),
+        sa.Column("made", sa.DateTime(), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("absorbed", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("standing", sa.Boolean(), nullable=False),
+        sa.Column("undone_by", sa.String(), nullable=True),
+        sa.Column("undone", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=("fk_actions_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=("pk_actions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(("ix_actions_project_id_id"), "actions", ["project_id", "id"], unique=False)
     op.create_table(
         "individuals",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -84,6 +104,7 @@ def upgrade() -> None:
         sa.Column("clock", sa.DateTime(), nullable=True),
         sa.Column("serial", sa.String(), nullable=True),
         sa.Column("burst_position", sa.Integer(), nullable=True),
+        sa.Column("stated", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("taken", sa.DateTime(), nullable=True),
         sa.Column("station", sa.String(), nullable=True),
         sa.Column("camera", sa.String(), nullable=True),
@@ -121,6 +142,23 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(("ix_segments_project_id"), "segments", ["project_id"], unique=False)
+    op.create_table(
+        "edits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("action_id", sa.Integer(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("row_id", sa.Integer(), nullable=False),
+        sa.Column("field", sa.String(), nullable=False),
+        sa.Column("before", sa.JSON(), nullable=True),
+        sa.Column("after", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["action_id"], ["actions.id"], name=("fk_edits_action_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=("pk_edits")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(("ix_edits_action_id"), "edits", ["action_id"], unique=False)
+    op.create_index(("ix_edits_subject_row_id"), "edits", ["subject", "row_id"], unique=False)
     op.create_table(
         "files",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -185,9 +223,11 @@ def upgrade() -> None:
         sa.Column("seen_side", sa.String(), nullable=False),
         sa.Column("side_confidence", sa.Double(), nullable=False),
         sa.Column("overruled_side", sa.String(), nullable=True),
+        sa.Column("given_name", sa.String(), nullable=True),
         sa.Column("described_with", sa.String(), nullable=True),
         sa.Column("quality", sa.Double(), nullable=False),
         sa.Column("usable", sa.Boolean(), nullable=False),
+        sa.Column("overruled_usable", sa.Boolean(), nullable=True),
         sa.Column("times_indexed", sa.Integer(), nullable=False),
         sa.Column("segment_id", sa.Integer(), nullable=True),
         sa.Column("scored_with", sa.String(), nullable=True),
@@ -211,6 +251,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(("ix_sightings_flank_id"), "sightings", ["flank_id"], unique=False)
+    op.create_index(("ix_sightings_given_name"), "sightings", ["given_name"], unique=False)
     op.create_index(("ix_sightings_photo_id"), "sightings", ["photo_id"], unique=False)
     op.create_index(
         ("ix_sightings_project_id_dirty"), "sightings", ["project_id", "dirty"], unique=False
@@ -260,6 +301,10 @@ def upgrade() -> None:
         sa.Column("who", sa.String(), nullable=False),
         sa.Column("made", sa.DateTime(), nullable=False),
         sa.Column("standing", sa.Boolean(), nullable=False),
+        sa.Column("action_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["action_id"], ["actions.id"], name=("fk_decisions_action_id"), ondelete="CASCADE"
+        ),
         sa.ForeignKeyConstraint(
             ["first_id"], ["sightings.id"], name=("fk_decisions_first_id"), ondelete="CASCADE"
         ),
@@ -272,6 +317,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=("pk_decisions")),
         sqlite_autoincrement=True,
     )
+    op.create_index(("ix_decisions_action_id"), "decisions", ["action_id"], unique=False)
     op.create_index(("ix_decisions_first_id"), "decisions", ["first_id"], unique=False)
     op.create_index(("ix_decisions_project_id"), "decisions", ["project_id"], unique=False)
     op.create_index(("ix_decisions_second_id"), "decisions", ["second_id"], unique=False)
@@ -289,3 +335,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("first_id", "second_id", name=("pk_pairs")),
     )
     op.create_index(("ix_pairs_second_id"), "pairs", ["second_id"], unique=False)
+    op.create_table(
+        "questions",
+        sa.Column("first_id", sa.Integer(), nullable=False),
+        sa.Column("second_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["first_id"], ["sightings.id"], name=("fk_questions_first_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=("fk_questions_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["second_id"], ["sightings.id"], name=("fk_questions_second_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("first_id", "second_id", "kind", name=("pk_questions")),
+    )
+    op.create_index(
+        ("ix_questions_project_id_value_first_id_second_id"),
+        "questions",
+        ["project_id", "value", "first_id", "second_id"],
+        unique=False,
+    )
+    op.create_index(("ix_questions_second_id"), "questions", ["second_id"], unique=False)

@@ -1,0 +1,125 @@
+"""Keeping the queue of questions in step with the flanks, at the cost of what changed.
+
+A question's value is the chance that the present grouping is wrong there, times the bits of
+the grouping that would change. Two flanks get one question, on their most alike sightings.
+Inside a flank, the questions are the weak links of the strongest tree that holds it together.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import log2
+from typing import Any, NamedTuple
+
+from scipy.cluster.hierarchy import DisjointSet
+from sqlalchemy import Select, delete, insert, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from pardus.catalogue.database import chunks
+from pardus.catalogue.tables import ACTIVE, Decision, Flank, Pair, Question, Sighting
+
+FLOOR = 0.01  # a smaller chance of being wrong is not worth a question
+AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
+
+
+class _Group(NamedTuple):
+    """A flank, or under the negative of its ID a sighting too poor to have one."""
+
+    key: int
+    size: int
+    side: str
+
+
+class _Doubt(NamedTuple):
+    kind: str
+    first_id: int
+    second_id: int
+    probability: float
+    value: float
+
+
+def bits(one: int, other: int) -> float:
+    """The information needed to tell two groups of these sizes apart."""
+    return one * log2(1 + other / one) + other * log2(1 + one / other)
+
+
+def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
+    """Replace the questions about these sightings, which must be whole flanks."""
+    db.flush()
+    ids = [sighting.id for sighting in changed]
+    for chunk in chunks(ids):
+        for end in (Question.first_id, Question.second_id):
+            db.execute(delete(Question).where(end.in_(chunk)))
+    scored = select(Pair.first_id, Pair.second_id, Pair.probability)
+    decided = select(Decision.first_id, Decision.second_id, Decision.verdict)
+    pairs = _rows(db, scored.where(Pair.probability >= FLOOR), ids, Pair.first_id, Pair.second_id)
+    said = _rows(db, decided.where(Decision.standing), ids, Decision.first_id, Decision.second_id)
+    frames = defaultdict(list)
+    photo_ids = [sighting.photo_id for sighting in changed]
+    in_frames = select(Sighting.photo_id, Sighting.id)
+    for photo_id, sighting_id in _rows(db, in_frames, photo_ids, Sighting.photo_id):
+        frames[photo_id].append(sighting_id)
+    said |= {
+        (a, b, "different") for frame in frames.values() for a in frame for b in frame if a < b
+    }
+    groups = _groups(db, {end for row in pairs | said for end in row[:2]})
+
+    inside, across = [], []
+    for pair in sorted(pairs, key=lambda pair: (-pair[2], pair)):
+        if pair[0] in groups and pair[1] in groups:
+            (inside if groups[pair[0]] == groups[pair[1]] else across).append(pair)
+    standing = [row for row in said if row[0] in groups and row[1] in groups]
+    doubts = [*_merges(across, standing, groups), *_splits(inside, standing, groups)]
+    if doubts:
+        db.execute(insert(Question), [{"project_id": project_id, **d._asdict()} for d in doubts])
+
+
+def _rows(
+    db: Session, query: Select[Any], ids: Sequence[int], *ends: InstrumentedAttribute[int]
+) -> set[tuple[Any, ...]]:
+    found = (db.execute(query.where(end.in_(chunk))) for end in ends for chunk in chunks(ids))
+    return {tuple(row) for rows in found for row in rows}
+
+
+def _groups(db: Session, ids: set[int]) -> dict[int, _Group]:
+    query = (
+        select(Sighting.id, Flank.id, Flank.size, Flank.side)
+        .add_columns(Sighting.overruled_side, Sighting.seen_side)
+        .outerjoin(Sighting.flank)
+        .where(Sighting.status.in_(ACTIVE), Sighting.scored_with.is_not(None))
+    )
+    return {
+        sighting: _Group(flank or -sighting, size or 1, side or told or seen)
+        for sighting, flank, size, side, told, seen in _rows(db, query, list(ids), Sighting.id)
+    }
+
+
+def _merges(
+    pairs: list[tuple[Any, ...]], said: list[tuple[Any, ...]], groups: dict[int, _Group]
+) -> Iterator[_Doubt]:
+    """Ask about two groups unless their sides, a shared frame or a decision already part them."""
+    worth: defaultdict[frozenset[_Group], float] = defaultdict(lambda: 1.0)
+    for a, b, verdict in said:
+        worth[frozenset((groups[a], groups[b]))] *= AFTER_UNSURE if verdict == "unsure" else 0
+    asked = {frozenset(row[:2]) for row in said}
+    for a, b, probability in pairs:
+        one, other = groups[a], groups[b]
+        both = frozenset((one, other))
+        opposite = {one.side, other.side} == {"left", "right"}
+        if probability * worth[both] >= FLOOR and not opposite and frozenset((a, b)) not in asked:
+            value = probability * worth[both] * bits(one.size, other.size)
+            yield _Doubt("merge", a, b, probability, value)
+            worth[both] = 0
+
+
+def _splits(
+    pairs: list[tuple[Any, ...]], said: list[tuple[Any, ...]], groups: dict[int, _Group]
+) -> Iterator[_Doubt]:
+    trees = DisjointSet(groups)
+    for a, b, verdict in said:
+        if verdict == "same":
+            trees.merge(a, b)
+    asked = {frozenset(row[:2]) for row in said}
+    for a, b, probability in pairs:
+        value = (1 - probability) * bits(trees.subset_size(a), trees.subset_size(b))
+        if trees.merge(a, b) and 1 - probability >= FLOOR and frozenset((a, b)) not in asked:
+            yield _Doubt("split", a, b, probability, value)

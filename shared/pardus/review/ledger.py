@@ -1,0 +1,170 @@
+"""Recording one thing that a person does, whole or not at all, with what it takes to undo it."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from pardus.catalogue.projects import get_project
+from pardus.catalogue.statuses import settle
+from pardus.catalogue.tables import (
+    DONE,
+    Action,
+    Decision,
+    Edit,
+    Flank,
+    Individual,
+    Photo,
+    Sighting,
+)
+from pardus.errors import NotFound, PardusError
+from pardus.pipeline.clustering import recluster
+from pardus.pipeline.jobs import digest
+from pardus.pipeline.workspace import Workspace
+from pardus.review.conflicts import Contradiction, Earlier, contradicted
+
+Row = TypeVar("Row", Action, Photo, Sighting)
+Editable = Decision | Individual | Photo | Sighting
+
+
+@dataclass(frozen=True)
+class Outcome:
+    action: Action
+    flank: str  # the flank that a merge, split or move led to
+    owed: list[Photo]  # these need `photo.stage` run
+
+
+def find(db: Session, kind: type[Row], project_id: str, row_id: int) -> Row:
+    row = db.get(kind, row_id) if 0 < row_id < 2**31 else None
+    if row is None or row.project_id != project_id:
+        raise NotFound(f"there is no {kind.__name__.lower()} {row_id}")
+    return row
+
+
+def members(db: Session, flank: Flank) -> list[Sighting]:
+    """Return a flank's sightings, the clearest first."""
+    query = select(Sighting).filter_by(flank_id=flank.id)
+    return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id)))
+
+
+def choose(what: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise PardusError(f"unknown {what} {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
+class Entry:
+    """An action being made. Changes go through `claim`, `withdraw` and `set`, then `finish`."""
+
+    def __init__(self, workspace: Workspace, db: Session, action: Action, replace: str) -> None:
+        self.workspace, self.db, self.action, self.replace = workspace, db, action, replace
+        self.project_id = action.project_id
+        self._overruled: set[Decision | Edit] = set()
+        self._touched: set[int] = set()
+        self._photos: set[Photo] = set()
+
+    def decision(self, first: Sighting, second: Sighting, verdict: str) -> Decision:
+        return Decision(
+            project_id=self.project_id,
+            first_id=first.id,
+            second_id=second.id,
+            verdict=verdict,
+            who=self.action.who,
+            action_id=self.action.id,
+        )
+
+    def make_way(self, claims: Sequence[Decision]) -> None:
+        """Withdraw whatever contradicts these decisions, without recording them."""
+        self.withdraw(contradicted(self.db, claims))
+
+    def claim(self, claims: Sequence[Decision]) -> None:
+        self.make_way(claims)
+        self.db.add_all(claims)
+        self.touch(end for claim in claims for end in claim.ends)
+
+    def withdraw(self, decisions: Iterable[Decision]) -> None:
+        for decision in decisions:
+            self._overruled.add(decision)
+            self.set(decision, "standing", False)
+
+    def overrule(self, row: Photo | Sighting, field: str, value: Any) -> None:
+        """Like `set`, but a person's earlier and different word is a contradiction."""
+        if getattr(row, field) not in (None, value):
+            self._overruled.update(self.db.scalars(edits_of(row, field).limit(1)))
+        self.set(row, field, value)
+
+    def set(self, row: Editable, field: str, value: Any) -> None:
+        if (before := getattr(row, field)) != value:
+            where = {"subject": row.__tablename__, "row_id": row.id, "field": field}
+            self.db.add(Edit(action_id=self.action.id, before=before, after=value, **where))
+            self.assign(row, field, value)
+
+    def assign(self, row: Editable, field: str, value: Any) -> None:
+        """Change a row, unrecorded, and note what has to be worked out again."""
+        setattr(row, field, value)
+        if isinstance(row, Decision):
+            self.touch(row.ends)
+        elif isinstance(row, Photo):
+            self._photos.add(row)
+        elif isinstance(row, Sighting):
+            self.touch([row.id])
+            if field in ("found", "overruled_target"):
+                self._photos.add(row.photo)
+
+    def touch(self, sighting_ids: Iterable[int]) -> None:
+        self._touched.update(sighting_ids)
+
+    def finish(self, result: Sighting | None = None) -> Outcome:
+        """Refuse if earlier decisions were withdrawn unasked, and otherwise regroup."""
+        db = self.db
+        self._need_consent()
+        for photo in self._photos:
+            settle(photo)
+        touched = [db.get_one(Sighting, sighting_id) for sighting_id in self._touched]
+        for sighting in touched:
+            sighting.dirty = True
+        flanks = {sighting.flank for sighting in touched if sighting.flank}
+        before = {flank: [s.id for s in members(db, flank)] for flank in flanks}
+        recluster(self.workspace, db, self.project_id)
+        self.action.absorbed = [[f.id, ids] for f, ids in before.items() if f.merged_into_id]
+        flank = result.flank.code if result and result.flank else ""
+        return Outcome(self.action, flank, [p for p in self._photos if p.stage != DONE])
+
+    def _need_consent(self) -> None:
+        token = digest(sorted((row.__tablename__, row.id) for row in self._overruled))
+        if self._overruled and token != self.replace:
+            earlier = describe_earlier(self.db, self._overruled)
+            raise Contradiction("this contradicts what was decided earlier", earlier, token)
+
+
+@contextmanager
+def acting(
+    workspace: Workspace, project_id: str, kind: str, who: str, replace: str = ""
+) -> Iterator[Entry]:
+    if not who.strip() or len(who) > 200 or not who.isprintable():
+        raise PardusError("a decision needs the name of who made it, of up to 200 characters")
+    with workspace.writing(project_id) as db:
+        action = Action(project_id=get_project(db, project_id).id, kind=kind, who=who)
+        db.add(action)
+        db.flush()
+        yield Entry(workspace, db, action, replace)
+
+
+def edits_of(row: Editable, field: str) -> Select[Edit]:
+    """Select the standing edits of one field, the latest first."""
+    query = select(Edit).filter_by(subject=row.__tablename__, row_id=row.id, field=field)
+    return query.join(Action).where(Action.standing).order_by(Edit.id.desc())
+
+
+def describe_earlier(db: Session, rows: Iterable[Decision | Edit]) -> list[Earlier]:
+    found = set()
+    for row in rows:
+        if row.action_id is not None:
+            action = db.get_one(Action, row.action_id)
+            found.add(Earlier(action.id, action.who, action.made, action.summary))
+        elif isinstance(row, Decision):
+            summary = f"Imported sightings {row.first_id} and {row.second_id} as {row.verdict}"
+            found.add(Earlier(None, row.who, row.made, summary))
+    return sorted(found, key=lambda earlier: (earlier.made, earlier.summary))
