@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from pardus.catalogue import queries
 from pardus.catalogue.projects import configure, create_project
 from pardus.catalogue.queries import Counts, Row
 from pardus.errors import PardusError
-from pardus.exchange.sightings import sightings_csv
+from pardus.exchange.deployments import read_deployments
+from pardus.exchange.megadetector import read_detections
 from pardus.photos.files import Listing, list_photos
-from pardus.pipeline import intake, jobs, upkeep
-from pardus.pipeline.local import Progress, Runner
+from pardus.pipeline import intake, jobs, placing, upkeep
+from pardus.pipeline.local import Progress
+from pardus.pipeline.outside import tell_boxes
 from pardus.pipeline.segmentation import fingerprint
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
-from pardus.report.page import render_report
-from pardus.storage.folder import write_whole
+from pardus.results import changing, write_outputs
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Result:
     rows: list[Row]  # the lines of sightings.csv
     skipped: list[str]  # files that are not photos
     removed: int  # photos of an earlier run that have left the folder
+    notes: list[str]  # what the deployments table or MegaDetector's file does not cover
 
 
 def identify(
@@ -37,6 +36,8 @@ def identify(
     segmenter: str | None = None,
     model: Path | str | None = None,
     seed: int | None = None,
+    deployments: Path | str | None = None,
+    megadetector: Path | str | None = None,
     progress: Progress = lambda *_: None,
 ) -> Result:
     """Identify the animals in a folder of photos, and write the result to the folder `out`.
@@ -47,40 +48,31 @@ def identify(
     listing, out = list_photos(Path(photos)), Path(out)
     if out.resolve() == listing.root.resolve():
         raise PardusError("--out must be a folder of its own, not the folder of photos")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise PardusError(f"another `pardus identify` is writing to {out}") from None
-    with lock:
-        workspace = Workspace.local(out, create=True)
-        try:
-            with workspace.writing(LOCAL_PROJECT) as db:
-                project = create_project(db, LOCAL_PROJECT)
-                configure(
-                    db, project, species=species, method=method, segmenter=segmenter, seed=seed
-                )
-                if segmenter or model:
-                    project.model = str(Path(model).resolve()) if model else None
-                runner = Runner(workspace)
-                observer = runner.observer(project)
-                upkeep.reprocess(db, project.id, fingerprint(observer, project.species))
-                jobs.retry(db, project.id)
-            removed = _read(workspace, listing, progress)
-            runner.run(LOCAL_PROJECT, progress)
-            skipped = [listing.name(path) for path in listing.skipped]
-            return Result(out, *write_outputs(runner, out, skipped), skipped, removed)
-        finally:
-            workspace.engine.dispose()
-
-
-def write_outputs(runner: Runner, out: Path, skipped: list[str]) -> tuple[Counts, list[Row]]:
-    """Write sightings.csv and report.html from a result's store."""
-    with runner.workspace.reading() as db:
-        counts, rows = queries.counts(db, LOCAL_PROJECT), queries.rows(db, LOCAL_PROJECT)
-    write_whole(out / "sightings.csv", sightings_csv(rows))
-    write_whole(out / "report.html", render_report(runner.matcher, LOCAL_PROJECT, skipped).encode())
-    return counts, rows
+    table = read_deployments(Path(deployments)) if deployments else None
+    names = [listing.name(path) for path in listing.photos]
+    boxes = read_detections(Path(megadetector), names) if megadetector else None
+    with changing(out, create=True) as runner:
+        workspace = runner.workspace
+        with workspace.writing(LOCAL_PROJECT) as db:
+            project = create_project(db, LOCAL_PROJECT)
+            configure(db, project, species=species, method=method, segmenter=segmenter, seed=seed)
+            if segmenter or model:
+                project.model = str(Path(model).resolve()) if model else None
+            observer = runner.observer(project)
+            upkeep.reprocess(db, project.id, fingerprint(observer, project.species))
+            jobs.retry(db, project.id)
+            if table and table != placing.deployments(db, project.id).rows:
+                placing.store_deployments(db, project.id, table)
+                placing.place_all(db, project.id)
+        removed = _read(workspace, listing, progress)
+        with workspace.writing(LOCAL_PROJECT) as db:
+            notes = placing.table_notes(db, LOCAL_PROJECT)
+            if boxes is not None:
+                tell_boxes(db, LOCAL_PROJECT, listing, boxes)
+                notes.append(f"Photos with MegaDetector's boxes: {len(boxes)} of {len(names)}.")
+        runner.run(LOCAL_PROJECT, progress)
+        skipped = [listing.name(path) for path in listing.skipped]
+        return Result(out, *write_outputs(runner, out, skipped), skipped, removed, notes)
 
 
 def _read(workspace: Workspace, listing: Listing, progress: Progress) -> int:

@@ -27,6 +27,12 @@ def identify(
     segmenter: Annotated[str | None, typer.Option(help="default, sam, maskrcnn or metric.")] = None,
     model: Annotated[Path | None, typer.Option(help="Weights from `pardus train`.")] = None,
     seed: Annotated[int | None, typer.Option(help="For the paper's method (default 0).")] = None,
+    deployments: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A CSV or XLSX table of the stations.")
+    ] = None,
+    megadetector: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="MegaDetector's JSON, in place of ours.")
+    ] = None,
 ) -> None:
     """Say how many animals a folder of photos shows, and which is which.
 
@@ -44,6 +50,8 @@ def identify(
             segmenter=segmenter,
             model=model,
             seed=seed,
+            deployments=deployments,
+            megadetector=megadetector,
             progress=progress,
         )
     typer.echo(summary(result))
@@ -66,4 +74,4 @@ def summary(result: "Result") -> str:
         lines.append(f"Files skipped as not photos: {len(result.skipped)}, named in the report")
     if result.removed:
         lines.append(f"Photos left out as no longer in the folder: {result.removed}")
-    return "\n".join([*lines, f"Report: {result.folder / 'report.html'}"])
+    return "\n".join([*lines, *result.notes, f"Report: {result.folder / 'report.html'}"])

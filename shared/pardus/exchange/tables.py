@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TypeAlias
 
 from pardus.errors import PardusError
@@ -32,9 +33,13 @@ class Row:
     table: str
     line: int
     cells: dict[str, str]
+    titles: dict[str, str]  # each column's title as it is written
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def title(self, column: str) -> str:
+        return self.titles.get(column, "")
 
     def error(self, problem: str) -> PardusError:
         return PardusError(f"{self.table}, line {self.line}: {problem}")
@@ -73,6 +78,13 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """Quote the first few names for a message."""
+    names = sorted(set(names))
+    shown = ", ".join(map(repr, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
 def read_table(
     source: Source,
     columns: Mapping[str, Sequence[str]],
@@ -103,11 +115,13 @@ def read_table(
     for column, place in found.items():
         if [plain(title) for title in header].count(plain(header[place])) > 1:
             raise PardusError(f"{name}, line {line}: there are two {column} columns")
+    titles = {column: header[place] for column, place in found.items()}
     rows = []
     for line, cells in lines[index + 1 :]:
         if cells == header:  # repeated where two files were joined
             continue
-        row = Row(name, line, {c: cells[place] for c, place in found.items() if place < len(cells)})
+        values = {column: cells[place] for column, place in found.items() if place < len(cells)}
+        row = Row(name, line, values, titles)
         if len(cells) > len(header):
             raise row.error(
                 f"the row has {len(cells)} cells and the header {len(header)}; "
@@ -128,11 +142,11 @@ def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
 
     Give numbers as numbers, so that negative ones are left alone. `None` is a blank.
     """
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))  # Ending in CRLF, it quotes both.
     for row in (header, *rows):
         writer.writerow(f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in row)
-    return buffer.getvalue().encode()
+    return "".join(f"{line[:-2]}\n" for line in lines).encode()
 
 
 def write_xlsx(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:

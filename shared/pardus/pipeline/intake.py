@@ -1,9 +1,10 @@
 """Taking photos in: one at a time into the store, or a whole folder where it lies."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,7 +16,8 @@ from pardus.catalogue.tables import File, Photo
 from pardus.errors import PardusError
 from pardus.photos.files import MAX_BYTES, TOO_LARGE, Listing
 from pardus.photos.metadata import Metadata, read_metadata
-from pardus.pipeline.placing import place_photo
+from pardus.pipeline.outside import checked_boxes, tell
+from pardus.pipeline.placing import checked, place_photo
 from pardus.pipeline.workspace import Workspace, located
 
 MAX_PATH = 1024
@@ -34,9 +36,21 @@ class Arrival:
 
 
 def upload(
-    workspace: Workspace, project_id: str, path: str, data: bytes, *, live: bool = False
+    workspace: Workspace,
+    project_id: str,
+    path: str,
+    data: bytes,
+    *,
+    live: bool = False,
+    detections: Sequence[Any] | None = None,
+    stated: Mapping[str, str | None] | None = None,
 ) -> Photo:
-    """Store a photo, then record it. The same bytes under the same path change nothing."""
+    """Store a photo, then record it. The same bytes under the same path change nothing.
+
+    `detections` stand in for our detector's. A `stated` station, camera or taken outranks what
+    the photo and its path say.
+    """
+    boxes, told = None if detections is None else checked_boxes(detections), checked(stated or {})
     if len(data) > MAX_BYTES:
         raise PardusError(TOO_LARGE)
     if not 0 < len(path) <= MAX_PATH or "\0" in path:
@@ -52,6 +66,7 @@ def upload(
             workspace.blobs.put(key, data)  # A deletion took the blob just stored.
         photo = register(db, project_id, arrival)
         photo.live = photo.live or live
+        tell(db, photo, boxes, told)
     return photo
 
 
@@ -80,7 +95,7 @@ def register(db: Session, project_id: str, arrival: Arrival) -> Photo:
     if not photo.present:
         photo.present = True
         settle(photo)
-        place_photo(db, photo)
+    place_photo(db, photo)
     db.flush()
     return photo
 

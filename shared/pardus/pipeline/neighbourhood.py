@@ -12,6 +12,8 @@ from pardus.arrays import Floats, Ints
 from pardus.catalogue.database import chunks
 from pardus.catalogue.tables import ACTIVE, Decision, Pair, Sighting
 from pardus.clustering.graph import LINK
+from pardus.pipeline.bursts import load_tracks
+from pardus.pipeline.given import rivals
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Graph:
 
 
 def closure(db: Session, seeds: Iterable[int]) -> set[int]:
-    """Return all that the seeds reach through likely pairs, shared flanks and "same" decisions."""
+    """Return all that the seeds reach through likely pairs, flanks, bursts and "same" decisions."""
     reached: set[int] = set()
     flanks: set[int | None] = {None}
     frontier = set(seeds)
@@ -41,6 +43,7 @@ def closure(db: Session, seeds: Iterable[int]) -> set[int]:
         ):
             for near, far in ((table.first_id, table.second_id), (table.second_id, table.first_id)):
                 found |= _column(db, select(far).where(joins), near, frontier)
+        found.update(*load_tracks(db, frontier))
         frontier = found - reached
     return reached
 
@@ -77,6 +80,8 @@ def load_graph(db: Session, nodes: list[Sighting]) -> Graph:
     for index, sighting in enumerate(nodes):
         frames.setdefault(sighting.photo_id, []).append(index)
     together = [(a, b) for frame in frames.values() for a in frame for b in frame if a < b]
+    likely = [ends for ends, probability in edges if probability >= LINK]
+    together += rivals(nodes, likely + [ends for ends, verdict in said if verdict == "same"])
     return Graph(
         nodes,
         _pairs(ends for ends, _ in edges),

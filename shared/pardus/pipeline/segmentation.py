@@ -12,6 +12,7 @@ from pardus.geometry import Box
 from pardus.photos.decoding import Picture, decode
 from pardus.pipeline import jobs
 from pardus.pipeline.cutouts import Cutout, cut_all
+from pardus.pipeline.given import attach_names
 from pardus.pipeline.workspace import Workspace
 from pardus.triage.observer import FRAME_SIZE, Observer
 from pardus.triage.verdicts import Animal, Detection, Scene
@@ -114,6 +115,8 @@ def _finish(workspace: Workspace, job: _Job, observer: Observer) -> str:
             sighting = by_id.get(sighting_id) or Sighting(project_id=photo.project_id, photo=photo)
             db.add(sighting)
             _record(sighting, animal, key)
+        db.flush()
+        attach_names(db, photo)
 
     return jobs.commit(workspace, claimed, apply)
 

@@ -1,0 +1,103 @@
+"""Names from an imported catalogue: from photos to sightings, decisions and individuals."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from pardus.catalogue.tables import Decision, Individual, Photo, Sighting
+from pardus.geometry import Box
+
+IMPORTER = "import"  # who makes the decisions that hold a named animal's photos together
+SAME_BOX = 0.3
+
+
+def claims(photo: Photo) -> list[dict[str, Any]]:
+    """Return the animals that an import says are in a photo."""
+    return list((photo.stated or {}).get("animals", ()))
+
+
+def attach_names(db: Session, photo: Photo) -> None:
+    """Give a segmented photo's names to its sightings, where it is plain which is whose."""
+    if not claims(photo) or photo.segmented_with is None or photo.shows == "person":
+        return
+    found = [sighting for sighting in photo.sightings if sighting.found]
+    if not found:  # The catalogue knows better, so the whole frame will be taken.
+        photo.overruled_content = photo.overruled_content or "animal"
+    for claim in claims(photo):
+        if claim["box"]:
+            fits = [s for s in found if s.box.overlap(Box(*claim["box"])) >= SAME_BOX]
+            fits = sorted(fits, key=lambda s: s.box.overlap(Box(*claim["box"])))[-1:]
+        else:
+            fits = ([s for s in found if s.is_target] or found) * len(claims(photo))
+        is_new = all(sighting.given_name != claim["name"] for sighting in found)
+        if is_new and len(fits) == 1 and fits[0].given_name is None:
+            _name(db, fits[0], claim)
+
+
+def rivals(nodes: Sequence[Sighting], joined: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Return pairs of positions that keep differently named animals from becoming one.
+
+    Only names that `joined` connects can meet, so only those need keeping apart.
+    """
+    named = [index for index, sighting in enumerate(nodes) if sighting.given_name]
+    if not named or not joined:
+        return []
+    edges = coo_array((np.ones(len(joined)), np.transpose(joined)), shape=(len(nodes),) * 2)
+    parts = connected_components(edges, directed=False)[1]
+    anchors: dict[int, dict[tuple[str | None, str], int]] = {}
+    for index in named:
+        key = nodes[index].given_name, _side(nodes[index])
+        anchors.setdefault(parts[index], {}).setdefault(key, index)
+    return [
+        (a, b)
+        for part in anchors.values()
+        for a, b in combinations(part.values(), 2)
+        if nodes[a].given_name != nodes[b].given_name
+    ]
+
+
+def name_individuals(db: Session, sightings: Iterable[Sighting]) -> None:
+    """Pass given names on to individuals that no person has described since."""
+    for sighting in sightings:
+        if not sighting.given_name or not sighting.flank or sighting.flank.individual.version:
+            continue
+        animal, name = sighting.flank.individual, sighting.given_name
+        holder = select(Individual.id).filter_by(project_id=animal.project_id, live=True, name=name)
+        if not animal.name and db.scalar(holder.limit(1)) is None:
+            animal.name = name
+        for claim in claims(sighting.photo):
+            if claim["name"] == animal.name:
+                animal.sex = animal.sex or claim["sex"]
+                animal.age_class = animal.age_class or claim["age_class"]
+
+
+def _name(db: Session, sighting: Sighting, claim: dict[str, Any]) -> None:
+    query = select(Sighting).filter_by(project_id=sighting.project_id, given_name=claim["name"])
+    others = db.scalars(query.where(Sighting.status != "retired").order_by(Sighting.id)).all()
+    sighting.given_name, sighting.dirty = claim["name"], True
+    sighting.overruled_side = sighting.overruled_side or claim["side"] or None
+    if sighting.overruled_target is None:
+        sighting.overruled_target = True
+    if others:
+        side = _side(sighting)
+        other = min(others, key=lambda o: (_side(o) != side, _side(o) == "unknown"))
+        other.dirty = True
+        db.add(
+            Decision(
+                project_id=sighting.project_id,
+                first_id=min(other.id, sighting.id),
+                second_id=max(other.id, sighting.id),
+                verdict="linked" if {side, _side(other)} == {"left", "right"} else "same",
+                who=IMPORTER,
+            )
+        )
+
+
+def _side(sighting: Sighting) -> str:
+    return sighting.overruled_side or sighting.seen_side

@@ -1,0 +1,1 @@
+"""Where and when: deployments, left-right links, travel and capture histories."""

@@ -1,0 +1,62 @@
+"""A project as plain values, which is all that the writers of other formats see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeAlias
+
+from pardus.geometry import Box
+from pardus.survey.deployments import Deployments
+
+File: TypeAlias = tuple[str, bytes]
+
+
+@dataclass(frozen=True)
+class Animal:
+    code: str
+    sides: tuple[str, ...]  # of its flanks: one, or left and right
+    name: str = ""  # given by a person, and no other animal's
+    sex: str = ""  # female, male, or nothing
+    life_stage: str = ""  # adult, subadult, juvenile, or nothing
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A sighting. One with no `animal` could not be identified, or is of another species."""
+
+    id: int
+    box: Box
+    side: str
+    is_target: bool = True
+    animal: Animal | None = None
+    flank: str = ""
+    confirmed: bool = False  # a person has vouched for its identity
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A photo that has been looked at and shows no person."""
+
+    id: int
+    sha256: str
+    path: str
+    status: str
+    station: str | None
+    camera: str | None
+    taken: datetime | None
+    event: int | None = None
+    serial: str | None = None
+    observations: tuple[Observation, ...] = ()
+
+
+@dataclass(frozen=True)
+class Survey:
+    project: str
+    scientific_name: str
+    deployments: Deployments
+    shots: list[Shot]
+    withheld: int = 0  # photos that show a person, or that may as they are unread
+
+
+# Gives a photo as a JPEG with no metadata, or nothing if its file is gone.
+Copier: TypeAlias = Callable[[Shot], bytes | None]
