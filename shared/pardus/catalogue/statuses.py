@@ -1,6 +1,6 @@
 """The one place that derives a photo's status, and what it is owed, from what is known of it."""
 
-from pardus.catalogue.tables import ACTIVE, DONE, FEATURES, SCORING, SEGMENTATION, Photo
+from pardus.catalogue.tables import ACTIVE, DONE, FEATURES, KEPT, SCORING, SEGMENTATION, Photo
 
 REASONS = {
     "empty": "no animal was found",
@@ -18,9 +18,10 @@ def settle(photo: Photo) -> None:
 
     It drops work in progress on the photo, so the stage in `photo.stage` has to be run.
     """
+    is_gone = not photo.present or photo.pixels != KEPT
     for sighting in photo.sightings:
         target = sighting.overruled_target
-        if not (photo.present and sighting.found and photo.shows == "animal"):
+        if is_gone or not (sighting.found and photo.shows == "animal"):
             status = "retired"
         elif not (sighting.is_target if target is None else target):
             status = "other_species"
@@ -58,7 +59,7 @@ def lacks_animal(photo: Photo) -> bool:
 
 
 def _owed(photo: Photo) -> str:
-    if not photo.present or photo.content == "unreadable":
+    if not photo.present or photo.pixels != KEPT or photo.content == "unreadable":
         return DONE
     active = [sighting for sighting in photo.sightings if sighting.status in ACTIVE]
     if photo.segmented_with is None or lacks_animal(photo) or any(s.key is None for s in active):

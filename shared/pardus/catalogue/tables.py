@@ -15,6 +15,8 @@ from pardus.geometry import Box
 SEGMENTATION, FEATURES, SCORING, DONE = "segmentation", "features", "scoring", "done"
 # Sightings with these statuses take part in matching.
 ACTIVE = ("pending", "identified", "unidentifiable")
+# What has become of a photo's `pixels`: see operations.retention.
+KEPT, DROPPING, DROPPED = "kept", "dropping", "dropped"
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 
@@ -54,6 +56,7 @@ class Project(Base):
     seed: Mapped[int] = mapped_column(default=0)
     failure: Mapped[str | None]  # why the clustering service gave up, until a retry
     deployments: Mapped[str | None] = mapped_column(deferred=True)  # JSON: see pipeline.placing
+    retention_days: Mapped[int | None]  # how long empty and people frames keep their pixels
     last_number: Mapped[int] = mapped_column(default=0)  # of flanks and individuals
     created: Mapped[datetime] = mapped_column(default=now)
 
@@ -67,6 +70,7 @@ class Photo(Base):
         Index(None, "project_id", "status"),
         Index(None, "stage", "project_id"),
         Index(None, "project_id", "station", "taken"),
+        Index(None, "project_id", "pixels", "status"),
         NEVER_REUSE_IDS,
     )
 
@@ -76,6 +80,7 @@ class Photo(Base):
     received: Mapped[datetime] = mapped_column(default=now)
     live: Mapped[bool] = mapped_column(default=False)  # from a feed, so ahead of bulk imports
     present: Mapped[bool] = mapped_column(default=True)  # false once it has left the folder
+    pixels: Mapped[str] = mapped_column(default=KEPT)
     status: Mapped[str] = mapped_column(default="pending")
     reason: Mapped[str] = mapped_column(default="")
 
@@ -316,25 +321,39 @@ class Action(Base):
     who: Mapped[str]
     made: Mapped[datetime] = mapped_column(default=now)
     summary: Mapped[str] = mapped_column(default="")
-    absorbed: Mapped[list[Any] | None]  # [flank, [its sightings]] for each flank merged away
+    photo_id: Mapped[int | None] = reference("photos", on_delete="SET NULL")  # what it was about
+    first_id: Mapped[int | None] = reference("sightings", on_delete="SET NULL")
+    second_id: Mapped[int | None] = reference("sightings", on_delete="SET NULL")
     standing: Mapped[bool] = mapped_column(default=True)  # false once undone
     undone_by: Mapped[str | None]
     undone: Mapped[datetime | None]
 
 
 class Edit(Base):
-    """One field that an action changed, in the row `row_id` of the table `subject`."""
+    """One field that an action changed, in the one row that it refers to."""
 
     __tablename__ = "edits"
-    __table_args__ = (Index(None, "subject", "row_id"), NEVER_REUSE_IDS)
+    __table_args__ = (NEVER_REUSE_IDS,)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     action_id: Mapped[int] = reference("actions")
-    subject: Mapped[str]
-    row_id: Mapped[int]
+    decision_id: Mapped[int | None] = reference("decisions")
+    individual_id: Mapped[int | None] = reference("individuals")
+    photo_id: Mapped[int | None] = reference("photos")
+    sighting_id: Mapped[int | None] = reference("sightings")
     field: Mapped[str]
     before: Mapped[Any] = mapped_column(JSON, nullable=True)
     after: Mapped[Any] = mapped_column(JSON, nullable=True)
+
+
+class Absorption(Base):
+    """A sighting of a flank that an action merged away, kept so that an undo revives the name."""
+
+    __tablename__ = "absorptions"
+
+    action_id: Mapped[int] = reference("actions", primary_key=True, index=False)
+    sighting_id: Mapped[int] = reference("sightings", primary_key=True)
+    flank_id: Mapped[int] = reference("flanks")
 
 
 class Question(Base):

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from pardus.catalogue.database import chunks
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
-from pardus.catalogue.tables import File, Photo
+from pardus.catalogue.tables import KEPT, File, Photo, now
 from pardus.errors import PardusError
 from pardus.photos.files import MAX_BYTES, TOO_LARGE, Listing
 from pardus.photos.metadata import Metadata, read_metadata
@@ -56,14 +56,17 @@ def upload(
     if not 0 < len(path) <= MAX_PATH or "\0" in path:
         raise PardusError(f"a photo's path must have 1 to {MAX_PATH} characters, and no NUL")
     arrival = Arrival(path, hashlib.sha256(data).hexdigest(), read_metadata(data))
-    key = Photo(project_id=project_id, sha256=arrival.sha256).original_key
+    place = Photo(project_id=project_id, sha256=arrival.sha256)
     with workspace.reading() as db:
         get_project(db, project_id)
-        was_known = _known(db, project_id, arrival) is not None
-    workspace.blobs.put(key, data)
+    workspace.blobs.put(place.original_key, data)
     with workspace.writing(project_id) as db:
-        if was_known and _known(db, project_id, arrival) is None:
-            workspace.blobs.put(key, data)  # A deletion took the blob just stored.
+        known = _known(db, project_id, arrival)
+        if was_known and (known is None or known.pixels != KEPT):
+            workspace.blobs.put(key, data)  # A deletion, or retention, took the blob just stored.
+        if known and known.pixels != KEPT:
+            known.pixels, known.received, known.segmented_with = KEPT, now(), None
+            settle(known)
         photo = register(db, project_id, arrival)
         photo.live = photo.live or live
         tell(db, photo, boxes, told)
@@ -83,6 +86,7 @@ def register(db: Session, project_id: str, arrival: Arrival) -> Photo:
             content="unreadable" if arrival.problem else None,
             reason=arrival.problem or "",
             present=False,
+            pixels=KEPT,
             revision=0,
         )
         db.add(photo)

@@ -4,7 +4,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from pardus.catalogue.statuses import settle
-from pardus.catalogue.tables import Photo, Sighting
+from pardus.catalogue.tables import KEPT, Photo, Sighting
 from pardus.errors import NotFound
 from pardus.pipeline import jobs, segments
 from pardus.pipeline.clustering import recluster
@@ -13,6 +13,8 @@ from pardus.pipeline.scoring import SCORER
 from pardus.pipeline.segments import DESCRIBER
 from pardus.pipeline.workspace import Workspace
 
+OUTDATED = or_(Sighting.described_with != DESCRIBER, Sighting.scored_with != SCORER)
+
 
 def reprocess(db: Session, project_id: str, segmented_with: str | None = None) -> list[Photo]:
     """Make work owed again wherever other models or settings did it. Return those photos.
@@ -20,10 +22,10 @@ def reprocess(db: Session, project_id: str, segmented_with: str | None = None) -
     `segmented_with` is the present `segmentation.fingerprint`. Without it every photo is
     segmented again, and the later stages repeat only where a chip or mask comes out differently.
     """
-    photos = select(Photo).filter_by(project_id=project_id).options(selectinload(Photo.sightings))
+    photos = select(Photo).filter_by(project_id=project_id, pixels=KEPT)
+    photos = photos.options(selectinload(Photo.sightings))
     resegment = Photo.segmented_with != segmented_with
-    outdated = or_(Sighting.described_with != DESCRIBER, Sighting.scored_with != SCORER)
-    found = list(db.scalars(photos.where(or_(resegment, Photo.sightings.any(outdated)))))
+    found = list(db.scalars(photos.where(or_(resegment, Photo.sightings.any(OUTDATED)))))
     for photo in found:
         if photo.segmented_with != segmented_with:
             photo.segmented_with = None

@@ -11,7 +11,7 @@ from sqlalchemy import URL, Engine, select
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.database import connect, migrate
-from pardus.catalogue.tables import Photo, Project
+from pardus.catalogue.tables import KEPT, Photo, Project
 from pardus.errors import NotFound, PardusError
 from pardus.photos.files import STORE_NAME
 from pardus.storage.base import BlobStore, MissingBlob
@@ -52,6 +52,8 @@ class Workspace:
 
     def original(self, photo: Photo) -> bytes:
         """Return a photo's bytes, from the store or the user's folder. Needs `photo.files`."""
+        if photo.pixels != KEPT:
+            raise NotFound("the project's retention rule has dropped this photo's pixels")
         with suppress(MissingBlob):
             return self.blobs.get(photo.original_key)
         for file in photo.files:

@@ -3,7 +3,7 @@
 import re
 
 from pardus.catalogue.names import resolve
-from pardus.catalogue.tables import ACTIVE, Individual, Photo, Sighting
+from pardus.catalogue.tables import ACTIVE, KEPT, Individual, Photo, Sighting
 from pardus.errors import Conflict, PardusError
 from pardus.geometry import Box
 from pardus.pipeline.workspace import Workspace
@@ -40,8 +40,8 @@ def set_side(
     with acting(workspace, project_id, "side", who, replace) as entry:
         sighting = find(entry.db, Sighting, project_id, sighting_id)
         flank = sighting.flank
-        what = flank.code if flank else f"#{sighting_id}"
-        entry.action.summary = f"Set the side of {what} to {side}"
+        what = flank.code if flank else "a sighting"
+        entry.say(f"Set the side of {what} to {side}", sighting)
         mates = members(entry.db, flank) if flank else [sighting]
         for mate in mates:
             if mate is sighting or mate.overruled_side or side == "unknown":
@@ -68,7 +68,8 @@ def overrule_photo(
     choose("content", content, CONTENTS)
     with acting(workspace, project_id, "triage", who, replace) as entry:
         photo = _triaged(find(entry.db, Photo, project_id, photo_id))
-        entry.action.summary = f"Photo {photo_id} shows {CONTENTS[content]}"
+        entry.say(f"Marked a photo as showing {CONTENTS[content]}")
+        entry.action.photo_id = photo_id
         entry.overrule(photo, "overruled_content", content)
         return entry.finish()
 
@@ -87,7 +88,7 @@ def overrule_sighting(
     field, value, words = VERDICTS[verdict]
     with acting(workspace, project_id, "triage", who, replace) as entry:
         sighting = find(entry.db, Sighting, project_id, sighting_id)
-        entry.action.summary = f"#{sighting_id} {words}"
+        entry.say(f"Said that a sighting {words}", sighting)
         entry.overrule(sighting, field, value)
         return entry.finish(sighting)
 
@@ -113,7 +114,7 @@ def draw_box(
         )
         entry.db.add(sighting)
         entry.db.flush()
-        entry.action.summary = f"Boxed #{sighting.id} in photo {photo_id}"
+        entry.say("Boxed a missed animal", sighting)
         entry.set(sighting, "found", True)
         if photo.shows != "animal":
             entry.overrule(photo, "overruled_content", "animal")
@@ -159,11 +160,15 @@ def describe(
                 words = field.replace("_", " ")
                 changes.append("notes changed" if field == "notes" else f"{words} “{value}”")
         animal.version += bool(changes)
-        entry.action.summary = f"{animal.code}: {', '.join(changes) or 'nothing changed'}"
+        entry.say(f"{animal.code}: {', '.join(changes) or 'nothing changed'}")
         return entry.finish()
 
 
 def _triaged(photo: Photo) -> Photo:
     if photo.content in (None, "unreadable") or not photo.present:
         raise Conflict(f"photo {photo.id} cannot be corrected while it is {photo.status}")
+    if photo.pixels != KEPT:
+        raise Conflict(
+            f"retention has dropped the pixels of photo {photo.id}; upload it again first"
+        )
     return photo

@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("seed", sa.Integer(), nullable=False),
         sa.Column("failure", sa.String(), nullable=True),
         sa.Column("deployments", sa.String(), nullable=True),
+        sa.Column("retention_days", sa.Integer(), nullable=True),
         sa.Column("last_number", sa.Integer(), nullable=False),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=("pk_projects")),
@@ -35,25 +36,6 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=("uq_tokens_digest")),
         sqlite_autoincrement=True,
     )
-    op.create_table(
-        "actions",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=False),
-        sa.Column("kind", sa.String(), nullable=False),
-        sa.Column("who", sa.String(), nullable=False),
-        sa.Column("made", sa.DateTime(), nullable=False),
-        sa.Column("summary", sa.String(), nullable=False),
-        sa.Column("absorbed", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("standing", sa.Boolean(), nullable=False),
-        sa.Column("undone_by", sa.String(), nullable=True),
-        sa.Column("undone", sa.DateTime(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name=("fk_actions_project_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=("pk_actions")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(("ix_actions_project_id_id"), "actions", ["project_id", "id"], unique=False)
     op.create_table(
         "individuals",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -90,6 +72,7 @@ def upgrade() -> None:
         sa.Column("received", sa.DateTime(), nullable=False),
         sa.Column("live", sa.Boolean(), nullable=False),
         sa.Column("present", sa.Boolean(), nullable=False),
+        sa.Column("pixels", sa.String(), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("reason", sa.String(), nullable=False),
         sa.Column("stage", sa.String(), nullable=False),
@@ -118,6 +101,12 @@ def upgrade() -> None:
     )
     op.create_index(("ix_photos_event_id"), "photos", ["event_id"], unique=False)
     op.create_index(
+        ("ix_photos_project_id_pixels_status"),
+        "photos",
+        ["project_id", "pixels", "status"],
+        unique=False,
+    )
+    op.create_index(
         ("ix_photos_project_id_station_taken"),
         "photos",
         ["project_id", "station", "taken"],
@@ -142,23 +131,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(("ix_segments_project_id"), "segments", ["project_id"], unique=False)
-    op.create_table(
-        "edits",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("action_id", sa.Integer(), nullable=False),
-        sa.Column("subject", sa.String(), nullable=False),
-        sa.Column("row_id", sa.Integer(), nullable=False),
-        sa.Column("field", sa.String(), nullable=False),
-        sa.Column("before", sa.JSON(), nullable=True),
-        sa.Column("after", sa.JSON(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["action_id"], ["actions.id"], name=("fk_edits_action_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=("pk_edits")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(("ix_edits_action_id"), "edits", ["action_id"], unique=False)
-    op.create_index(("ix_edits_subject_row_id"), "edits", ["subject", "row_id"], unique=False)
     op.create_table(
         "files",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -261,6 +233,39 @@ def upgrade() -> None:
     )
     op.create_index(("ix_sightings_segment_id"), "sightings", ["segment_id"], unique=False)
     op.create_table(
+        "actions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("who", sa.String(), nullable=False),
+        sa.Column("made", sa.DateTime(), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("photo_id", sa.Integer(), nullable=True),
+        sa.Column("first_id", sa.Integer(), nullable=True),
+        sa.Column("second_id", sa.Integer(), nullable=True),
+        sa.Column("standing", sa.Boolean(), nullable=False),
+        sa.Column("undone_by", sa.String(), nullable=True),
+        sa.Column("undone", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["first_id"], ["sightings.id"], name=("fk_actions_first_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["photo_id"], ["photos.id"], name=("fk_actions_photo_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=("fk_actions_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["second_id"], ["sightings.id"], name=("fk_actions_second_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name=("pk_actions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(("ix_actions_first_id"), "actions", ["first_id"], unique=False)
+    op.create_index(("ix_actions_photo_id"), "actions", ["photo_id"], unique=False)
+    op.create_index(("ix_actions_project_id_id"), "actions", ["project_id", "id"], unique=False)
+    op.create_index(("ix_actions_second_id"), "actions", ["second_id"], unique=False)
+    op.create_table(
         "changes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.String(), nullable=False),
@@ -291,36 +296,6 @@ def upgrade() -> None:
     op.create_index(("ix_changes_other_flank_id"), "changes", ["other_flank_id"], unique=False)
     op.create_index(("ix_changes_project_id_id"), "changes", ["project_id", "id"], unique=False)
     op.create_index(("ix_changes_sighting_id"), "changes", ["sighting_id"], unique=False)
-    op.create_table(
-        "decisions",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=False),
-        sa.Column("first_id", sa.Integer(), nullable=False),
-        sa.Column("second_id", sa.Integer(), nullable=False),
-        sa.Column("verdict", sa.String(), nullable=False),
-        sa.Column("who", sa.String(), nullable=False),
-        sa.Column("made", sa.DateTime(), nullable=False),
-        sa.Column("standing", sa.Boolean(), nullable=False),
-        sa.Column("action_id", sa.Integer(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["action_id"], ["actions.id"], name=("fk_decisions_action_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["first_id"], ["sightings.id"], name=("fk_decisions_first_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name=("fk_decisions_project_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["second_id"], ["sightings.id"], name=("fk_decisions_second_id"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("id", name=("pk_decisions")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(("ix_decisions_action_id"), "decisions", ["action_id"], unique=False)
-    op.create_index(("ix_decisions_first_id"), "decisions", ["first_id"], unique=False)
-    op.create_index(("ix_decisions_project_id"), "decisions", ["project_id"], unique=False)
-    op.create_index(("ix_decisions_second_id"), "decisions", ["second_id"], unique=False)
     op.create_table(
         "pairs",
         sa.Column("first_id", sa.Integer(), nullable=False),
@@ -362,3 +337,91 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(("ix_questions_second_id"), "questions", ["second_id"], unique=False)
+    op.create_table(
+        "absorptions",
+        sa.Column("action_id", sa.Integer(), nullable=False),
+        sa.Column("sighting_id", sa.Integer(), nullable=False),
+        sa.Column("flank_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["action_id"], ["actions.id"], name=("fk_absorptions_action_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["flank_id"], ["flanks.id"], name=("fk_absorptions_flank_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sighting_id"],
+            ["sightings.id"],
+            name=("fk_absorptions_sighting_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("action_id", "sighting_id", name=("pk_absorptions")),
+    )
+    op.create_index(("ix_absorptions_flank_id"), "absorptions", ["flank_id"], unique=False)
+    op.create_index(("ix_absorptions_sighting_id"), "absorptions", ["sighting_id"], unique=False)
+    op.create_table(
+        "decisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("first_id", sa.Integer(), nullable=False),
+        sa.Column("second_id", sa.Integer(), nullable=False),
+        sa.Column("verdict", sa.String(), nullable=False),
+        sa.Column("who", sa.String(), nullable=False),
+        sa.Column("made", sa.DateTime(), nullable=False),
+        sa.Column("standing", sa.Boolean(), nullable=False),
+        sa.Column("action_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["action_id"], ["actions.id"], name=("fk_decisions_action_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["first_id"], ["sightings.id"], name=("fk_decisions_first_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=("fk_decisions_project_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["second_id"], ["sightings.id"], name=("fk_decisions_second_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=("pk_decisions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(("ix_decisions_action_id"), "decisions", ["action_id"], unique=False)
+    op.create_index(("ix_decisions_first_id"), "decisions", ["first_id"], unique=False)
+    op.create_index(("ix_decisions_project_id"), "decisions", ["project_id"], unique=False)
+    op.create_index(("ix_decisions_second_id"), "decisions", ["second_id"], unique=False)
+    op.create_table(
+        "edits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("action_id", sa.Integer(), nullable=False),
+        sa.Column("decision_id", sa.Integer(), nullable=True),
+        sa.Column("individual_id", sa.Integer(), nullable=True),
+        sa.Column("photo_id", sa.Integer(), nullable=True),
+        sa.Column("sighting_id", sa.Integer(), nullable=True),
+        sa.Column("field", sa.String(), nullable=False),
+        sa.Column("before", sa.JSON(), nullable=True),
+        sa.Column("after", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["action_id"], ["actions.id"], name=("fk_edits_action_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["decision_id"], ["decisions.id"], name=("fk_edits_decision_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["individual_id"],
+            ["individuals.id"],
+            name=("fk_edits_individual_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["photo_id"], ["photos.id"], name=("fk_edits_photo_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sighting_id"], ["sightings.id"], name=("fk_edits_sighting_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=("pk_edits")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(("ix_edits_action_id"), "edits", ["action_id"], unique=False)
+    op.create_index(("ix_edits_decision_id"), "edits", ["decision_id"], unique=False)
+    op.create_index(("ix_edits_individual_id"), "edits", ["individual_id"], unique=False)
+    op.create_index(("ix_edits_photo_id"), "edits", ["photo_id"], unique=False)
+    op.create_index(("ix_edits_sighting_id"), "edits", ["sighting_id"], unique=False)
