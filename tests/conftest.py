@@ -16,3 +16,12 @@ def material():
     if not (folder / "data").is_dir():
         pytest.skip(f"no test data in {folder}; set PARDUS_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """One running `pardus up` with two replicas of each worker. Make your own project in it."""
+    from tests.stack import Stack
+
+    with Stack.running(tmp_path_factory.mktemp("up") / "stack", replicas=2) as stack:
+        yield stack

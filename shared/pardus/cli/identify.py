@@ -7,6 +7,7 @@ import typer
 
 from pardus.cli.app import app
 from pardus.cli.progress import progress_bars
+from pardus.cli.summary import counted
 from pardus.errors import PardusError
 
 if TYPE_CHECKING:
@@ -62,14 +63,7 @@ def identify(
 
 
 def summary(result: "Result") -> str:
-    counts = result.counts
-    statuses = {**counts.photos, "duplicate": counts.duplicates}
-    parts = [f"{n} {status.replace('_', ' ')}" for status, n in sorted(statuses.items()) if n]
-    lines = [
-        f"Photos: {sum(statuses.values())}" + (f" ({', '.join(parts)})" if parts else ""),
-        f"Flanks: {counts.flanks}",
-        f"Animals: {counts.animals}",
-    ]
+    lines = counted(result.counts)
     if result.skipped:
         lines.append(f"Files skipped as not photos: {len(result.skipped)}, named in the report")
     if result.removed:

@@ -1,0 +1,3 @@
+from pardus_services.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The service that groups sightings into flanks, and verifies the groups."""

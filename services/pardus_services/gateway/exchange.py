@@ -1,0 +1,56 @@
+"""RPCs that carry the field's tables and formats in and out."""
+
+from collections.abc import Iterator
+
+import grpc
+
+from pardus.exchange.options import ExportOptions
+from pardus.v1 import common_pb2 as common
+from pardus.v1 import gateway_pb2 as pb
+from pardus_services.gateway.calls import Calls, Context
+from pardus_services.runtime import guard, wire
+
+PIECE = 2**20
+SIDES = {common.SIDE_LEFT: "left", common.SIDE_RIGHT: "right"}
+
+
+class ExchangeCalls(Calls):
+    def SetDeployments(
+        self, request_iterator: Iterator[pb.SetDeploymentsRequest], context: Context
+    ) -> pb.Notes:
+        from pardus.pipeline.placing import set_deployments
+
+        request, data = wire.gather(request_iterator)
+        name = request.filename or "the deployments table"
+        with self.changing() as project_id:
+            return pb.Notes(lines=set_deployments(self.workspace, project_id, data, name=name))
+
+    def ImportLabels(
+        self, request_iterator: Iterator[pb.ImportLabelsRequest], context: Context
+    ) -> pb.Notes:
+        from pardus.pipeline.imports import apply_labels
+
+        _, data = wire.gather(request_iterator)
+        with self.changing() as project_id:
+            return pb.Notes(lines=apply_labels(self.workspace, project_id, data))
+
+    def Export(self, request: pb.ExportRequest, context: Context) -> Iterator[pb.ExportResponse]:
+        from pardus.pipeline import exports
+
+        options = ExportOptions(
+            side=SIDES.get(request.side, "auto"),
+            occasion_days=request.occasion_days or 1,
+            sessions=tuple(request.sessions),
+            cubs=not request.exclude_cubs,
+            exact_coordinates=request.exact_coordinates,
+            photos=request.include_photos,
+        )
+        role = guard.current_call.get().token.role
+        if exports.reveals_positions(request.format, options) and role != "admin":
+            message = f"an export with exact positions needs the role admin, not {role}"
+            raise guard.Refusal(grpc.StatusCode.PERMISSION_DENIED, message)
+        export = exports.export(self.workspace, guard.project(), request.format, options)
+        yield pb.ExportResponse(filename=export.filename, notes=export.notes)
+        for chunk in export.chunks():
+            for start in range(0, len(chunk), PIECE):
+                yield pb.ExportResponse(data=chunk[start : start + PIECE])

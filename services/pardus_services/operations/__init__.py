@@ -1,0 +1,1 @@
+"""Commands for looking after an installation, which reach its stores directly."""

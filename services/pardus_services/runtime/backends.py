@@ -1,0 +1,103 @@
+"""PostgreSQL, S3 and NATS: reaching them, preparing them, and knowing when they are away."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import sqlalchemy.exc
+from sqlalchemy import select
+
+from pardus.catalogue.database import connect, migrate
+from pardus.catalogue.tables import Token
+from pardus.errors import PardusError
+from pardus.pipeline.workspace import Workspace
+from pardus.storage.s3 import S3Store
+from pardus_services.runtime import metrics, tokens
+from pardus_services.runtime.queue import Queue
+from pardus_services.runtime.settings import Settings
+
+# Errors that say nothing about the request or job at hand.
+OUTAGES = (
+    ConnectionError,
+    sqlalchemy.exc.OperationalError,
+    sqlalchemy.exc.InterfaceError,
+    sqlalchemy.exc.TimeoutError,
+)
+
+
+class Backends:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = S3Store(
+            str(settings.s3_url),
+            settings.s3_bucket,
+            access_key=settings.s3_access_key.get_secret_value(),
+            secret_key=settings.s3_secret_key.get_secret_value(),
+            region=settings.s3_region,
+            ca_file=settings.s3_ca_file,
+        )
+        self.workspace = Workspace(connect(settings.database), self.store)
+        self.queue = Queue(settings)
+        self.stopping = threading.Event()
+
+    def close(self) -> None:
+        self.queue.close()
+        self.workspace.engine.dispose()
+
+    def faults(self) -> dict[str, str]:
+        """Check each dependency, and say what is wrong with those that fail."""
+        checks: dict[str, Callable[[], None]] = {
+            "database": self._check_database,
+            "store": self.store.check,
+            "queue": self.queue.check,
+        }
+        faults = {}
+        for name, check in checks.items():
+            try:
+                check()
+            except OUTAGES as error:
+                faults[name] = first_line(error)
+            metrics.dependency_up.labels(name).set(name not in faults)
+        return faults
+
+    def _check_database(self) -> None:
+        try:
+            with self.workspace.reading() as db:
+                db.execute(select(Token.id).limit(1))
+        except sqlalchemy.exc.ProgrammingError as error:
+            raise ConnectionError(f"{first_line(error)}; run `pardus setup`") from error
+
+    def wait_until_healthy(self) -> bool:
+        """Wait out an outage. Return False if the service was told to stop first."""
+        while not self.stopping.wait(0.5):
+            if not self.faults():
+                return True
+        return False
+
+    def set_up(self, patience: float) -> None:
+        """Make or upgrade the schema, bucket and queue, waiting for servers that are starting."""
+        deadline = time.monotonic() + patience
+        steps: dict[str, Callable[[], None]] = {
+            "database": self._create_database,
+            "store": self.store.create,
+            "queue": self.queue.create,
+        }
+        for name, step in steps.items():
+            while True:
+                try:
+                    step()
+                    break
+                except OUTAGES as error:
+                    if time.monotonic() > deadline or self.stopping.wait(0.2):
+                        raise PardusError(
+                            f"cannot set up the {name}: {first_line(error)}"
+                        ) from None
+
+    def _create_database(self) -> None:
+        migrate(self.workspace.engine)
+        if secret := self.settings.admin_token:
+            tokens.adopt(self.workspace.engine, secret.get_secret_value())
+
+
+def first_line(error: BaseException) -> str:
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]

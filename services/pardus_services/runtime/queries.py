@@ -1,0 +1,74 @@
+"""Carrying "who is this?" through the queues: the photo in a blob, the answer on a subject."""
+
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty
+
+import grpc
+
+from pardus.errors import UnreadablePhoto
+from pardus.photos.decoding import open_photo
+from pardus.v1.common_pb2 import Scene
+from pardus.v1.jobs_pb2 import Answer, Job, Query
+from pardus_services.runtime.backends import OUTAGES, Backends
+from pardus_services.runtime.guard import Refusal
+
+FOLDER = "_queries/"  # No project's ID starts with an underscore.
+PATIENCE = 600  # seconds, enough for a GPU node to start
+
+
+def photo_key(job: Job) -> str:
+    return f"{FOLDER}{job.query.id}/photo"
+
+
+def scene_key(job: Job) -> str:
+    return f"{FOLDER}{job.query.id}/scene"
+
+
+def ask(
+    backends: Backends, project_id: str, data: bytes, limit: int, wanted: Callable[[], bool]
+) -> Scene:
+    """Queue a query and wait for its answer, for as long as it is `wanted`."""
+    open_photo(data)
+    query = Query(id=f"{int(time.time())}-{secrets.token_hex(12)}", limit=limit)
+    job = Job(stage="segmentation", project=project_id, live=True, query=query)
+    deadline, reply = time.monotonic() + PATIENCE, None
+    try:
+        with backends.queue.awaiting(query.id) as answers:
+            backends.store.put(photo_key(job), data)
+            backends.queue.publish(job)
+            while reply is None and wanted() and time.monotonic() < deadline:
+                try:
+                    reply = Answer.FromString(answers.get(timeout=1))
+                except Empty:
+                    backends.queue.check()  # The answer would be lost in an outage, so say so.
+    finally:
+        with suppress(*OUTAGES):
+            backends.store.delete(photo_key(job))
+            backends.store.delete(scene_key(job))
+    if reply is None:
+        raise Refusal(
+            grpc.StatusCode.DEADLINE_EXCEEDED, "no worker has answered; are they running?"
+        )
+    if reply.refusal:
+        raise UnreadablePhoto(reply.refusal)
+    if reply.failure:
+        raise Refusal(grpc.StatusCode.INTERNAL, reply.failure)
+    return reply.scene
+
+
+def answer(backends: Backends, job: Job, reply: Answer) -> None:
+    backends.queue.answer(job.query.id, reply.SerializeToString())
+
+
+def is_abandoned(backends: Backends, job: Job) -> bool:
+    return photo_key(job) not in backends.store.keys(f"{FOLDER}{job.query.id}/")
+
+
+def sweep(backends: Backends) -> None:
+    """Remove what a gateway that was killed, or a worker that was late, left behind."""
+    for key in list(backends.store.keys(FOLDER)):
+        if int(key.removeprefix(FOLDER).partition("-")[0]) < time.time() - PATIENCE:
+            backends.store.delete(key)

@@ -1,0 +1,120 @@
+"""One service's process: gRPC with health and reflection, metrics, and a clean exit."""
+
+import importlib
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Protocol
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from prometheus_client import start_http_server
+
+from pardus.errors import PardusError
+from pardus_services.runtime import metrics
+from pardus_services.runtime.backends import Backends
+from pardus_services.runtime.guard import MAX_WATCHERS, Guard
+from pardus_services.runtime.logs import log, log_as_json
+from pardus_services.runtime.queue import STAGES
+from pardus_services.runtime.settings import Settings
+
+SERVICES = ("gateway", *STAGES)
+SERVING = health_pb2.HealthCheckResponse.SERVING
+NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
+GRACE = 10  # seconds that calls in progress get at shutdown
+OPTIONS = {
+    "grpc.so_reuseport": 0,
+    "grpc.max_connection_age_ms": 300_000,  # so that callers find new replicas
+    "grpc.keepalive_time_ms": 60_000,  # so that a dead link frees its call
+    "grpc.http2.min_ping_interval_without_data_ms": 10_000,
+}
+
+
+class Service(Protocol):
+    """What `pardus_services.NAME.service.Service(backends)` provides."""
+
+    def register(self, server: grpc.Server) -> list[str]:
+        """Add the gRPC APIs, and return their full names."""
+
+    def run(self) -> None:
+        """Work until `backends.stopping` is set."""
+
+
+def stop_on_signals(stopping: threading.Event) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        # Setting the event here could deadlock on a lock that the interrupted code holds.
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
+
+
+def serve(name: str) -> None:
+    if name not in SERVICES:
+        raise PardusError(f"unknown service {name!r}; choose from {', '.join(SERVICES)}")
+    settings = Settings.read()
+    # Threads that spin while they wait would take the cores that other services are working on.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    log_as_json(name, settings.log_level)
+    with closing(Backends(settings)) as backends:
+        stop_on_signals(backends.stopping)
+        module = importlib.import_module(f"pardus_services.{name}.service")
+        service: Service = module.Service(backends)
+        server = grpc.server(
+            ThreadPoolExecutor(settings.max_calls + MAX_WATCHERS + 16),
+            interceptors=[Guard(backends.workspace.engine, settings.max_calls)],
+            options=list(OPTIONS.items()),
+        )
+        apis = service.register(server)
+        checks = health.HealthServicer()
+        checks.set("", NOT_SERVING)
+        checks.set("liveness", SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+        reflection.enable_server_reflection([*apis, health.SERVICE_NAME], server)
+        _listen(server, settings)
+        threading.Thread(target=_report, args=(backends, checks, apis), daemon=True).start()
+        log.info("started", port=settings.grpc_port)
+        try:
+            service.run()
+        finally:
+            backends.stopping.set()
+            server.stop(GRACE).wait()
+        log.info("stopped")
+
+
+def _listen(server: grpc.Server, settings: Settings) -> None:
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"{host}:{settings.grpc_port}"
+    try:
+        if settings.tls_key_file and settings.tls_cert_file:
+            pair = settings.tls_key_file.read_bytes(), settings.tls_cert_file.read_bytes()
+            server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        else:
+            server.add_insecure_port(address)
+    except RuntimeError:
+        raise PardusError(
+            f"cannot listen on {address}: PARDUS_GRPC_PORT is taken, PARDUS_HOST is not this "
+            "machine, or the TLS key does not fit its certificate"
+        ) from None
+    try:
+        start_http_server(settings.metrics_port, settings.host)
+    except OSError as error:
+        raise PardusError(f"cannot listen on PARDUS_METRICS_PORT: {error.strerror}") from None
+    server.start()
+
+
+def _report(backends: Backends, checks: health.HealthServicer, apis: list[str]) -> None:
+    """Keep the health of the whole service, and of each API, in step with its dependencies."""
+    known: set[str] | None = None
+    while True:
+        faults = backends.faults()
+        for api in ("", *apis):
+            checks.set(api, NOT_SERVING if faults else SERVING)
+        metrics.ready.set(not faults)
+        if set(faults) != known:
+            known = set(faults)
+            log.warning("not ready", **faults) if faults else log.info("ready")
+        if backends.stopping.wait(0.5 if faults else 3):
+            break
+    for api in ("", *apis):
+        checks.set(api, NOT_SERVING)

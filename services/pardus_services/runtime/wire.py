@@ -1,0 +1,51 @@
+"""Between the library's values and the API's, where more than one service needs it."""
+
+from collections.abc import Iterator
+from typing import Protocol, TypeVar
+
+from pardus.arrays import Floats
+from pardus.errors import PardusError
+from pardus.geometry import Box
+from pardus.photos.files import MAX_BYTES, TOO_LARGE
+from pardus.v1 import common_pb2
+
+MAX_SPOTS = 100
+
+
+class Piece(Protocol):
+    @property
+    def data(self) -> bytes: ...
+
+
+P = TypeVar("P", bound=Piece)
+
+
+def gather(pieces: Iterator[P]) -> tuple[P, bytes]:
+    """Return a stream's first message and the whole file, refusing one beyond the limit early."""
+    first = next(pieces)
+    data = bytearray(first.data)
+    for piece in pieces:
+        data += piece.data
+        if len(data) > MAX_BYTES:
+            raise PardusError(TOO_LARGE)
+    return first, bytes(data)
+
+
+def box(value: Box) -> common_pb2.Box:
+    return common_pb2.Box(**value._asdict())
+
+
+def side(word: str) -> str:
+    return "SIDE_UNSPECIFIED" if word == "unknown" else f"SIDE_{word.upper()}"
+
+
+def spots(points: Floats) -> list[common_pb2.MatchedSpot]:
+    return [
+        common_pb2.MatchedSpot(first_x=x1, first_y=y1, second_x=x2, second_y=y2)
+        for x1, y1, x2, y2 in points[:MAX_SPOTS].tolist()
+    ]
+
+
+def name(project_id: str, collection: str, item: object) -> str:
+    """Return a resource's name, or nothing where there is no item."""
+    return f"projects/{project_id}/{collection}/{item}" if item else ""

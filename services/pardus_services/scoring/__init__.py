@@ -1,0 +1,1 @@
+"""The service that shortlists and compares sightings."""

@@ -1,0 +1,79 @@
+"""Telling which files in a folder are new and have been written to the end."""
+
+import time
+from pathlib import Path
+
+from pardus.errors import PardusError
+from pardus.photos.files import MAX_BYTES, TOO_LARGE, list_photos
+
+QUIET = 1.0  # seconds for which a file must not have changed
+
+
+class Folder:
+    """Offers each version of each photo once.
+
+    A file that stops short of its format's end is held until it has been still for `stall`
+    seconds, since a slow link may yet finish it.
+    """
+
+    def __init__(self, source: Path, stall: float) -> None:
+        self._source, self._stall = source, stall
+        self._offered: dict[Path, object] = {}
+        self._still_since: dict[tuple[Path, object], float] = {}
+        self.skipped: list[str] = []
+
+    @property
+    def unfinished(self) -> int:
+        """How many files the last scan held back."""
+        return len(self._still_since)
+
+    def scan(self) -> list[tuple[str, Path]]:
+        """Return the name and path of each photo that has become ready since the last scan."""
+        listing = list_photos(self._source)
+        self.skipped = [listing.name(path) for path in listing.skipped]
+        offered, held, ready = {}, {}, []
+        for path in listing.photos:
+            stamp, age = _stamp(path)
+            if self._offered.get(path) != stamp:
+                # Timing it ourselves too copes with a file server whose clock is ahead.
+                since = self._still_since.get((path, stamp), time.monotonic() - max(age, 0))
+                still = time.monotonic() - since
+                if still < QUIET or (still < self._stall and _is_cut_short(path)):
+                    held[path, stamp] = since
+                    continue
+                ready.append((listing.name(path), path))
+            offered[path] = stamp
+        self._offered, self._still_since = offered, held
+        return ready
+
+
+def _stamp(path: Path) -> tuple[object, float]:
+    """Return what changes when a file does, and the seconds since it last did."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing", float("inf")  # Sending it will say why.
+    return (status.st_size, status.st_mtime_ns, status.st_ctime_ns), time.time() - status.st_ctime
+
+
+def _is_cut_short(path: Path) -> bool:
+    try:
+        data = read_photo(path)
+    except PardusError:
+        return False
+    if data.startswith(b"\xff\xd8"):  # The end marker must follow the last scan, not a thumbnail's.
+        return data.rfind(b"\xff\xd9") <= data.rfind(b"\xff\xda")
+    if data.startswith(b"\x89PNG"):
+        return b"IEND" not in data[-64:]
+    return not data
+
+
+def read_photo(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise PardusError(TOO_LARGE)
+        if not path.is_file():
+            raise PardusError("this is not a regular file")
+        return path.read_bytes()
+    except OSError as error:
+        raise PardusError(f"the file cannot be read: {error.strerror}") from None
