@@ -1,16 +1,22 @@
 """The main job, from Python."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from pardus.catalogue.projects import configure, create_project
 from pardus.catalogue.queries import Counts, Row
+from pardus.catalogue.tables import File, Project
 from pardus.errors import PardusError
 from pardus.exchange.deployments import read_deployments
 from pardus.exchange.megadetector import read_detections
+from pardus.exchange.sources import read_source
+from pardus.exchange.tables import quoted
 from pardus.photos.files import Listing, list_photos
-from pardus.pipeline import intake, jobs, placing, upkeep
-from pardus.pipeline.local import Progress
+from pardus.pipeline import imports, intake, jobs, placing, upkeep
+from pardus.pipeline.local import Progress, Runner
 from pardus.pipeline.outside import tell_boxes
 from pardus.pipeline.segmentation import fingerprint
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
@@ -58,9 +64,7 @@ def identify(
             configure(db, project, species=species, method=method, segmenter=segmenter, seed=seed)
             if segmenter or model:
                 project.model = str(Path(model).resolve()) if model else None
-            observer = runner.observer(project)
-            upkeep.reprocess(db, project.id, fingerprint(observer, project.species))
-            jobs.retry(db, project.id)
+            _renew(db, runner, project)
             if table and table != placing.deployments(db, project.id).rows:
                 placing.store_deployments(db, project.id, table)
                 placing.place_all(db, project.id)
@@ -73,6 +77,41 @@ def identify(
         runner.run(LOCAL_PROJECT, progress)
         skipped = [listing.name(path) for path in listing.skipped]
         return Result(out, *write_outputs(runner, out, skipped), skipped, removed, notes)
+
+
+def bring_in(
+    source: Path | str,
+    out: Path | str,
+    *,
+    photos: Path | str | None = None,
+    species: str | None = None,
+    progress: Progress = lambda *_: None,
+) -> Result:
+    """Import a Camtrap DP package or a catalogue of named animals into the result folder `out`."""
+    found, out = read_source(Path(source), Path(photos) if photos else None), Path(out)
+    with changing(out, create=True) as runner:
+        workspace = runner.workspace
+        with workspace.writing(LOCAL_PROJECT) as db:
+            project = create_project(db, LOCAL_PROJECT)
+            configure(db, project, species=species)
+            _renew(db, runner, project)
+            known = dict(db.execute(select(File.location, File.path)).all())
+        # A file that is here under another root keeps the path that its station was read from.
+        name = found.photos.name
+        new = [p for p in found.photos.photos if known.get(p.as_uri(), name(p)) == name(p)]
+        removed = _read(workspace, replace(found.photos, photos=new), progress)
+        notes = found.notes + imports.apply_labels(workspace, LOCAL_PROJECT, found.pack())
+        runner.run(LOCAL_PROJECT, progress)
+        with workspace.reading() as db:
+            if doubtful := imports.unattached(db, LOCAL_PROJECT):
+                notes.append(f"Names that fit no one animal, in: {quoted(doubtful)}.")
+        return Result(out, *write_outputs(runner, out), [], removed, notes)
+
+
+def _renew(db: Session, runner: Runner, project: Project) -> None:
+    """Make owed again what other models did, and what failed."""
+    upkeep.reprocess(db, project.id, fingerprint(runner.observer(project), project.species))
+    jobs.retry(db, project.id)
 
 
 def _read(workspace: Workspace, listing: Listing, progress: Progress) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pardus.errors import PardusError
 from pardus.exchange.labels import Import, Label, read_word, word
-from pardus.exchange.tables import clean, listing, read_table
+from pardus.exchange.tables import clean, quoted, read_table
 from pardus.exchange.times import Dates
 from pardus.photos.files import Listing, list_photos
 
@@ -73,7 +73,7 @@ def read_catalogue(table: Path, folder: Path | None = None) -> Import:
     for row in rows:
         found = finder.find(row.need("image"))
         if len(found) > 1:
-            raise row.error(f"{row['image']!r} may be {listing(found)}; give its folder too")
+            raise row.error(f"{row['image']!r} may be {quoted(found)}; give its folder too")
         name, side = _split_side(row.value("name"))
         path, taken = found[0] if found else row["image"], dates.read(row, "taken")
         folders = [_split_side(part)[0] for part in clean(path).split("/")[:-1]]

@@ -78,7 +78,7 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
-def listing(names: Iterable[str], most: int = 8) -> str:
+def quoted(names: Iterable[str], most: int = 8) -> str:
     """Quote the first few names for a message."""
     names = sorted(set(names))
     shown = ", ".join(map(repr, names[:most]))

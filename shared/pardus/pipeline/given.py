@@ -27,7 +27,7 @@ def attach_names(db: Session, photo: Photo) -> None:
     if not claims(photo) or photo.segmented_with is None or photo.shows == "person":
         return
     found = [sighting for sighting in photo.sightings if sighting.found]
-    if not found:  # The catalogue knows better, so the whole frame will be taken.
+    if photo.shows != "animal" or not found:  # The catalogue knows better: take the whole frame.
         photo.overruled_content = photo.overruled_content or "animal"
     for claim in claims(photo):
         if claim["box"]:

@@ -12,7 +12,7 @@ from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import File, Photo
 from pardus.exchange.deployments import read_deployments
 from pardus.exchange.labels import read_word, unpack
-from pardus.exchange.tables import Row, clean, listing
+from pardus.exchange.tables import Row, clean, quoted
 from pardus.pipeline import placing
 from pardus.pipeline.given import attach_names, claims
 from pardus.pipeline.workspace import Workspace
@@ -45,9 +45,9 @@ def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str
     names = {row["name"] for rows in by_photo.values() for row in rows} - {""}
     notes = [f"Photos: {len(by_photo)}. Names: {len(names)}. New deployments: {len(added)}."]
     if missing:
-        notes.append(f"Photos that are not at hand: {len(set(missing))} ({listing(missing, 3)}).")
+        notes.append(f"Photos that are not at hand: {len(set(missing))} ({quoted(missing, 3)}).")
     if renamed:
-        notes.append(f"Photos that keep the name from an earlier import: {listing(renamed)}.")
+        notes.append(f"Photos that keep the name from an earlier import: {quoted(renamed)}.")
     return notes + misfits * bool(known.rows or added)
 
 

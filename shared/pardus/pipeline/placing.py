@@ -16,7 +16,7 @@ from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import ACTIVE, Photo, Sighting
 from pardus.errors import PardusError
 from pardus.exchange.deployments import read_deployments
-from pardus.exchange.tables import clean, listing
+from pardus.exchange.tables import clean, quoted
 from pardus.photos.events import EVENT_GAP, split_events
 from pardus.photos.metadata import read_path
 from pardus.pipeline.workspace import Workspace
@@ -131,13 +131,13 @@ def misfits(table: Deployments, photos: Sequence[Photo], places: Sequence[Place]
         else:
             continue
         problems[problem][place.station or "no station"] += 1
-    lines = [f"Photos {why}: {at.total()} ({listing(at)})." for why, at in sorted(problems.items())]
+    lines = [f"Photos {why}: {at.total()} ({quoted(at)})." for why, at in sorted(problems.items())]
     used = {place.deployment for place in places}
     idle = [
         f"{r.name} {r.camera or ''}".strip() for r in table.rows if r.clock_offset and r not in used
     ]
     if idle and photos:
-        lines.append(f"Clock offsets that correct no photo: {listing(idle)}.")
+        lines.append(f"Clock offsets that correct no photo: {quoted(idle)}.")
     return lines
 
 

@@ -12,7 +12,7 @@ from pardus.geometry import Box
 from pardus.photos.decoding import Picture, decode
 from pardus.pipeline import jobs
 from pardus.pipeline.cutouts import Cutout, cut_all
-from pardus.pipeline.given import attach_names
+from pardus.pipeline.given import attach_names, claims
 from pardus.pipeline.workspace import Workspace
 from pardus.triage.observer import FRAME_SIZE, Observer
 from pardus.triage.verdicts import Animal, Detection, Scene
@@ -97,7 +97,8 @@ def _finish(workspace: Workspace, job: _Job, observer: Observer) -> str:
         ]
         standing = []
         animals += _reattach(seen, [s for s in claimed.sightings if not (s.drawn and s.found)])
-    if claimed.overruled_content == "animal" and not (animals or drawn or standing):
+    is_named = bool(claims(claimed) and job.scene and job.scene.content != "person")
+    if (claimed.overruled_content == "animal" or is_named) and not (animals or drawn or standing):
         whole = observer.outline(job.picture.pixels, Box(0, 0, 1, 1), species)
         animals += _reattach([whole], claimed.sightings)
 

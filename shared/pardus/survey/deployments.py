@@ -12,7 +12,7 @@ from functools import cached_property
 import pyproj
 
 from pardus.errors import PardusError
-from pardus.exchange.tables import listing
+from pardus.exchange.tables import quoted
 
 SHARED_DIGITS = 1  # of a degree: a grid of about 11 km
 Period = tuple[datetime, datetime]
@@ -142,7 +142,7 @@ class Deployments:
             if lacking := [row.name for row in self.rows if not has(row)]:
                 raise PardusError(
                     f"{purpose} needs {what}, which the deployments table does not give for "
-                    + listing(lacking)
+                    + quoted(lacking)
                 )
 
     def _find(self, station: str | None, camera: str | None) -> tuple[str, str | None] | None:

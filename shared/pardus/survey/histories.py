@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from pardus.errors import PardusError
 from pardus.exchange.options import ExportOptions
-from pardus.exchange.tables import listing
+from pardus.exchange.tables import quoted
 from pardus.survey.deployments import Deployments
 from pardus.survey.records import Animal, Shot, Survey
 
@@ -182,7 +182,7 @@ def _notes(
         gone = {animal.code for _, animal in lost if animal and animal not in animals}
         note = f"Left out {len(lost)} sighting{'s' * (len(lost) > 1)} {why}"
         if "station" in why and (stations := {shot.station for shot, _ in lost if shot.station}):
-            note += f" ({listing(stations)})"
+            note += f" ({quoted(stations)})"
         notes.append(
             f"{note}; not in the history: {', '.join(sorted(gone))}." if gone else f"{note}."
         )

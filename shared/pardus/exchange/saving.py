@@ -1,0 +1,39 @@
+"""Putting an export on the disk. Standard library only, so that the client can use it."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from pardus.errors import PardusError
+
+
+def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
+    """Write a table or a zip to `out`, or unpack the zip if `out` is not named .zip.
+
+    Nothing at `out` is touched until the whole export has arrived.
+    """
+    if format == "sightings" and out.is_dir():
+        out /= "sightings.csv"
+    unpack = format != "sightings" and out.suffix.lower() != ".zip"
+    if unpack and out.exists() and not out.is_dir():
+        raise PardusError(f"{out} is a file; {format} is several, so give a folder or a .zip")
+    with tempfile.TemporaryFile() as whole:
+        whole.writelines(chunks)
+        whole.seek(0)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        if not unpack:
+            with out.open("wb") as file:
+                shutil.copyfileobj(whole, file)
+            return
+        with zipfile.ZipFile(whole) as archive:
+            archive.extractall(out)
+            names = archive.namelist()
+    # A sheet or a photo left from the last export would pass for part of this one.
+    record = out / f".pardus-{format}"
+    earlier = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
+    for stale in (out / name for name in set(earlier) - set(names)):
+        if stale.resolve().is_relative_to(out.resolve()):
+            stale.unlink(missing_ok=True)
+    record.write_text("\n".join(names), encoding="utf-8")
