@@ -3,28 +3,21 @@
 python -m training.mask_head TAUGHT [--fold 0|1] [--out FILE]
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import torch
 
 from pardus.segmentation import default, fitting
 from pardus.segmentation.head import MaskHead
-from training.teach import taught
+from training.teach import fitting_options, taught
 
 EXAMPLES_A_FOLD = 1400
 STEPS = 3000
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("taught", type=Path)
-    parser.add_argument("--fold", type=int, choices=(0, 1), help="fit to this fold alone")
-    parser.add_argument("--out", type=Path, default=default.WEIGHTS)
-    options = parser.parse_args()
+    options = fitting_options(__doc__, default.WEIGHTS)
     examples = []
-    for fold in (0, 1) if options.fold is None else (options.fold,):
+    for fold in options.folds:
         photos = taught(options.taught, fold)
         examples += fitting.make_examples(photos, EXAMPLES_A_FOLD, np.random.default_rng(fold))
     torch.manual_seed(0)

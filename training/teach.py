@@ -6,6 +6,7 @@ OUT gets images/, masks/ (0 or 255) and animals/ (a number for each animal). tea
 a model's review of the result: masks to drop, boxes that DETR missed, and further empty frames.
 """
 
+import argparse
 import json
 import sys
 from pathlib import Path
@@ -13,10 +14,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from pardus import synthetic
 from pardus.geometry import Box
 from pardus.photos.decoding import encode_jpeg, encode_mask
 from pardus.segmentation.augment import Labelled
-from pardus.segmentation.base import frame_mask
+from pardus.segmentation.base import label_regions
 from training.frames import EMPTY, Frame, frames
 
 REVIEW = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
@@ -29,7 +31,7 @@ def chosen() -> list[Frame]:
 
 
 def taught(folder: Path, fold: int | None = None) -> list[Labelled]:
-    """Return the masked photos and the empty frames of one fold, or of both."""
+    """Return the masked photos, empty frames and a few drawn cats of one fold, or of both."""
     photos = []
     for index, frame in enumerate(chosen()):
         path = folder / "animals" / f"{frame.stem}.png"
@@ -40,7 +42,20 @@ def taught(folder: Path, fold: int | None = None) -> list[Labelled]:
             blank = np.zeros(pixels.shape[:2], np.uint8)
             labels = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) if path.exists() else blank
             photos.append(Labelled(pixels, labels))
+    for seed in range(12):
+        if fold in (None, seed % 2):
+            drawn = synthetic.frame(1000 + seed if seed < 8 else None, 1000 + seed, width=800)
+            photos.append(Labelled(drawn.pixels, drawn.mask.astype(np.uint8)))
     return photos
+
+
+def fitting_options(usage: str, shipped: Path) -> argparse.Namespace:
+    """Read the command line that the scripts for the heads share."""
+    parser = argparse.ArgumentParser(usage=usage)
+    parser.add_argument("taught", type=Path)
+    parser.add_argument("--fold", dest="folds", type=int, choices=(0, 1), nargs=1, default=(0, 1))
+    parser.add_argument("--out", type=Path, default=shipped)
+    return parser.parse_args()
 
 
 def main(out: Path) -> None:
@@ -56,9 +71,7 @@ def main(out: Path) -> None:
         height, width = pixels.shape[:2]
         box = REVIEW["boxes"].get(frame.stem)
         regions = [teacher.outline(pixels, Box(*box), 1)] if box else teacher.segment([pixels])[0]
-        labels = np.zeros((height, width), np.uint8)
-        for number, region in enumerate(regions, 1):
-            labels[frame_mask([region], width, height) & (labels == 0)] = number
+        labels = label_regions(regions, width, height)
         if labels.any():
             (out / "images" / f"{frame.stem}.jpg").write_bytes(encode_jpeg(pixels, quality=92))
             (out / "masks" / f"{frame.stem}.png").write_bytes(encode_mask(labels > 0))

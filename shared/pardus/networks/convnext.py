@@ -1,14 +1,12 @@
 """ConvNeXt-tiny (Liu et al. 2022) with ImageNet-21k's classes, which name most wild cats."""
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pardus.arrays import Floats, Image
 from pardus.networks import hub
-from pardus.networks.runtime import Network, fit_cells, normalise, resize
+from pardus.networks.runtime import Network, fit_cells, normalise, once, resize
 
 STRIDE = 32
 
@@ -36,6 +34,6 @@ class ConvNext(Network):
         return F.conv2d(x.permute(0, 3, 1, 2), *self.layer(name), **options).permute(0, 2, 3, 1)
 
 
-@cache
+@once
 def convnext() -> ConvNext:
     return ConvNext(hub.CONVNEXT)

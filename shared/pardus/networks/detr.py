@@ -1,7 +1,6 @@
 """DETR (Carion et al. 2020): boxes round COCO's animals, people and vehicles."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +9,7 @@ from torch import Tensor
 from pardus.arrays import Floats, Image
 from pardus.geometry import Box
 from pardus.networks import hub
-from pardus.networks.runtime import Network, attend, fit_cells, normalise, place, resize
+from pardus.networks.runtime import Network, attend, fit_cells, normalise, once, place, resize
 
 RESNET = "model.backbone.conv_encoder.model"
 STRIDE = 32
@@ -109,6 +108,6 @@ def _sines(rows: int, columns: int) -> Tensor:
     return place(torch.stack([angles.sin(), angles.cos()], -1).flatten(1))
 
 
-@cache
+@once
 def detr() -> Detr:
     return Detr(hub.DETR)

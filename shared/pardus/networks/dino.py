@@ -1,14 +1,12 @@
 """DINOv2-small (Oquab et al. 2023): a feature vector for each 14-pixel patch."""
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pardus.arrays import Image
 from pardus.networks import hub
-from pardus.networks.runtime import Network, attend, normalise, place
+from pardus.networks.runtime import Network, attend, normalise, once, place
 
 PATCH = 14
 WIDTH = 384
@@ -53,6 +51,6 @@ class Dino(Network):
         return torch.cat(taps, 1).reshape(*grid.shape[2:], CHANNELS)
 
 
-@cache
+@once
 def dino() -> Dino:
     return Dino(hub.DINO)

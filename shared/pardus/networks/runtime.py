@@ -2,7 +2,10 @@
 
 import math
 import os
+import threading
+from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 import cv2
 import torch
@@ -15,6 +18,19 @@ from pardus.errors import PardusError
 from pardus.networks.hub import Model
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+Loaded = TypeVar("Loaded")
+
+
+def once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
+    """Load on the first call, however many threads make it, and share the result."""
+    lock, cached = threading.Lock(), cache(load)
+
+    def shared() -> Loaded:
+        with lock:
+            return cached()
+
+    return shared
 
 
 @cache

@@ -22,7 +22,7 @@ def vary(
     """Return a random picture of this width and height, with things from `others` added."""
     picture = reframe(photo, size, rng)
     animals = [other for other in others if other.labels.any()]
-    while animals and rng.random() < 0.33 and picture.labels.max() < 200:
+    while animals and rng.random() < 0.38 and picture.labels.max() < 200:
         # Half of the neighbours are the animal's twin: two of a kind are hardest to part.
         twin = photo.labels.any() and rng.random() < 0.5
         picture = paste(picture, photo if twin else animals[rng.integers(len(animals))], rng)
@@ -46,15 +46,18 @@ def reframe(photo: Labelled, size: tuple[int, int], rng: Generator) -> Labelled:
     half = np.minimum(np.array(size) / scale / 2, [width / 2, height / 2])
     centre = np.array([x + w / 2, y + h / 2]) + rng.normal(0, 0.12, 2) * (w, h)
     centre = centre.clip(half, np.array([width, height]) - half)
-    return _warp(photo, centre, np.array(size) / 2, scale, stretch, size, rng, cv2.BORDER_REFLECT)
+    return _warp(photo, centre, np.array(size) / 2, scale, stretch, size, rng, mirrored=True)
 
 
-def paste(picture: Labelled, source: Labelled, rng: Generator) -> Labelled:
-    """Add one of the source's animals, in front of the picture's own or behind them."""
+def paste(picture: Labelled, source: Labelled, rng: Generator, largest: float = 1) -> Labelled:
+    """Add one of the source's animals, in front of the picture's own or behind them.
+
+    It spans up to `largest` times the picture, and gets the next free number.
+    """
     height, width = picture.labels.shape
     mask = _one_animal(source, rng)
     x, y, w, h = cv2.boundingRect(mask)
-    scale = np.exp(rng.uniform(np.log(0.18), 0)) * min(width / w, height / h)
+    scale = np.exp(rng.uniform(np.log(0.18), np.log(largest))) * min(width / w, height / h)
     centre, target = np.array([x + w / 2, y + h / 2]), rng.uniform(0.05, 0.95, 2) * (width, height)
     cutout = Labelled(source.pixels, mask)
     moved = _warp(cutout, centre, target, scale, rng.uniform(0.7, 1.3), (width, height), rng)
@@ -92,14 +95,20 @@ def _warp(
     stretch: float,
     size: tuple[int, int],
     rng: Generator,
-    border: int = cv2.BORDER_CONSTANT,
+    mirrored: bool = False,
 ) -> Labelled:
+    """With `mirrored`, the animals in the reflections beyond the photo's edge count as others."""
     turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 6), scale)[:, :2]
     linear = turn * [stretch * rng.choice([-1, 1]), 1 / stretch]
     matrix = np.column_stack([linear, target - linear @ centre])
     smooth = cv2.blur(photo.pixels, (max(round(1 / scale), 1) | 1,) * 2)
     pixels = cv2.warpAffine(smooth, matrix, size, borderMode=cv2.BORDER_REFLECT)
-    labels = cv2.warpAffine(photo.labels, matrix, size, flags=cv2.INTER_NEAREST, borderMode=border)
+    labels, echoes = (
+        cv2.warpAffine(photo.labels, matrix, size, flags=cv2.INTER_NEAREST, borderMode=border)
+        for border in (cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT)
+    )
+    if mirrored:
+        labels[(echoes > 0) & (labels == 0)] = int(photo.labels.max()) + 1
     return Labelled(np.asarray(pixels), np.asarray(labels))
 
 
@@ -110,7 +119,7 @@ def _overlay(picture: Labelled, pixels: Floats, mask: NDArray[np.uint8], label: 
 
 
 def _obstruct(picture: Labelled, source: Labelled, rng: Generator) -> Labelled:
-    """Lay branches or grass, cut from the source's background, across the picture."""
+    """Lay branches, grass or a trunk, cut from the source's background, across the picture."""
     height, width = picture.labels.shape
     cover = reframe(source, (width, height), rng)
     strokes = np.zeros_like(picture.labels)
@@ -119,6 +128,10 @@ def _obstruct(picture: Labelled, source: Labelled, rng: Generator) -> Labelled:
         steps = rng.normal(0, 0.15, 2) + rng.normal(0, 0.05, (6, 2))
         points = (rng.random(2) + steps.cumsum(0) - steps[:3].sum(0)) * (width, height)
         cv2.polylines(strokes, [points.astype(np.int32)], False, 1, int(rng.integers(2, thickest)))
+    if rng.random() < 0.3:
+        foot = int(rng.uniform(0.2, 0.8) * width)
+        top = foot + int(rng.normal(0, 0.1) * width), 0
+        cv2.line(strokes, (foot, height), top, 1, int(rng.integers(10, 50)))
     return _overlay(picture, cover.pixels.astype(np.float32), strokes & (cover.labels == 0), 0)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pardus.arrays import Image, Mask
 from pardus.geometry import Box
@@ -46,3 +47,11 @@ def frame_mask(regions: Sequence[Region], width: int, height: int) -> Mask:
         window = mask[region.box.slices(width, height)]
         window |= resize_mask(region.mask, window.shape[1], window.shape[0])
     return mask
+
+
+def label_regions(regions: Sequence[Region], width: int, height: int) -> NDArray[np.uint8]:
+    """Paint regions as the numbers 1, 2 and so on, earlier ones in front."""
+    labels = np.zeros((height, width), dtype=np.uint8)
+    for number, region in enumerate(regions[:255], 1):
+        labels[frame_mask([region], width, height) & (labels == 0)] = number
+    return labels

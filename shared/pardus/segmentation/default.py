@@ -22,8 +22,8 @@ from pardus.networks.detr import Proposals, detr
 from pardus.networks.runtime import device, place
 from pardus.photos.decoding import resize_mask, shrink
 from pardus.segmentation import fitting
-from pardus.segmentation.augment import Labelled
 from pardus.segmentation.base import Region
+from pardus.segmentation.examples import label_animals
 from pardus.segmentation.head import FINE, MaskHead, View, look
 from pardus.segmentation.instances import separate, territories
 from pardus.segmentation.windows import around, brighten, crop, to_frame, to_window
@@ -31,6 +31,7 @@ from pardus.segmentation.windows import around, brighten, crop, to_frame, to_win
 WEIGHTS = Path(__file__).with_name("default.safetensors")
 FRAME_CELLS, CLOSE_CELLS, DETECTOR_CELLS = 400, 320, 108
 CLOSE_AREA = 0.6  # an animal whose window fills more of the frame gets no closer look
+MARGIN = 0.15
 MAX_ANIMALS = 12
 MIN_SCORE = 0.75
 
@@ -47,6 +48,10 @@ class Scan:
         if self._proposals is None:
             self._proposals = detr()(brighten(self.frame), DETECTOR_CELLS)
         return self._proposals
+
+
+def look_closely(frame: Image, box: Box) -> View:
+    return look(frame, CLOSE_CELLS, around(box, frame, MARGIN))
 
 
 class DefaultSegmenter:
@@ -69,7 +74,7 @@ class DefaultSegmenter:
         found = []
         for number in 1 + np.argsort(-areas, kind="stable")[: min(MAX_ANIMALS, (areas > 0).sum())]:
             view, mine, own = scan.view, labels == number, np.where(nearest == number, logits, -9)
-            window = around(Region.from_frame_mask(mine, 1).box, scan.frame, 0.15, at_least=0.2)
+            window = around(Region.from_frame_mask(mine, 1).box, scan.frame, MARGIN, at_least=0.2)
             if window.area < CLOSE_AREA:
                 view = look(scan.frame, CLOSE_CELLS, window)
                 close = self._animals(view)
@@ -82,7 +87,7 @@ class DefaultSegmenter:
 
     def outline(self, frame: Image, box: Box) -> tuple[Region, View]:
         """Outline the animal in a box. Where none is seen, the box's ellipse stands for it."""
-        view = look(frame, CLOSE_CELLS, around(box, frame, 0.15))
+        view = look_closely(frame, box)
         inner = to_window(around(box, frame, 0), view.window)
         logits = np.minimum(self._animals(view), self._owned(view, inner))
         mask = _cut(logits, inner, crop(shrink(frame, 1024), box)) > 0
@@ -160,13 +165,7 @@ def load(model: Path | None = None) -> DefaultSegmenter:
 
 def train(pairs: Sequence[tuple[Image, Mask]], out: Path) -> None:
     """Tune the shipped head to the user's masks. An empty mask marks an empty frame."""
-    if not any(mask.any() for _, mask in pairs):
-        raise PardusError("training needs at least one mask with an animal in it")
-    photos = []
-    for image, mask in pairs:
-        pixels = shrink(image, 1024)
-        labels = separate(resize_mask(mask, pixels.shape[1], pixels.shape[0]), [], np.asarray)
-        photos.append(Labelled(pixels, labels.clip(0, 100).astype(np.uint8)))
+    photos = label_animals(pairs)
     rng = np.random.default_rng(0)
     examples = fitting.make_examples(photos, min(12 * len(photos), 1200), rng)
     head = read_head(WEIGHTS)

@@ -6,30 +6,31 @@ from pathlib import Path
 from pardus.arrays import Image
 from pardus.geometry import Box
 from pardus.networks import hub
-from pardus.networks.convnext import convnext
 from pardus.segmentation import default
 from pardus.segmentation.base import Region
 from pardus.segmentation.head import View
 from pardus.segmentation.methods import load_segmenter
-from pardus.segmentation.windows import around, brighten, crop
-from pardus.triage import side
+from pardus.triage import people, side
+from pardus.triage.coat import is_species
 from pardus.triage.species import PROFILES, Species, profile
 from pardus.triage.verdicts import Animal, Detection, Scene
 
 FRAME_SIZE = 960
+SCRAP = 0.2  # of the area of a target in the same frame
 
 
 class Observer:
-    """Finds a frame's animals and judges them. Threads may share one."""
+    """Finds a frame's animals and judges them. Threads may share one.
+
+    The default method's networks load on first use.
+    """
 
     def __init__(self, segmenter: str = "default", model: Path | None = None) -> None:
-        self._segmenter = load_segmenter(segmenter, model)
-        is_default = isinstance(self._segmenter, default.DefaultSegmenter)
-        self._default = self._segmenter if is_default else default.load()
-        self._side = side.SideHead()
-        heads = hub.digest(default.WEIGHTS, side.WEIGHTS, PROFILES)
-        self.fingerprint = f"{self._segmenter.fingerprint}-triage-1-{heads}"
-        convnext()
+        self._segmenter = chosen = load_segmenter(segmenter, model)
+        self._default = chosen if isinstance(chosen, default.DefaultSegmenter) else default.load()
+        self._people, self._side = people.PeopleHead(people.WEIGHTS), side.SideHead(side.WEIGHTS)
+        heads = hub.digest(default.WEIGHTS, people.WEIGHTS, side.WEIGHTS, PROFILES)
+        self.fingerprint = f"{chosen.fingerprint}-triage-2-{heads}"
 
     def observe(
         self,
@@ -40,37 +41,54 @@ class Observer:
         """Say what each frame shows. A frame's `detections`, where given, replace our own."""
         target = profile(species)
         return [
-            self._search(frame, target) if given is None else self._follow(frame, given, target)
+            self._search(frame, target) if given is None else self._follow(frame, given, species)
             for frame, given in zip(frames, detections or [None] * len(frames), strict=True)
         ]
 
     def outline(self, frame: Image, box: Box, species: str) -> Animal:
         """Outline and judge the animal in a box. There is always a mask."""
-        return self._judge(frame, *self._default.outline(frame, box), profile(species))
+        region, view = self._default.outline(frame, box)
+        is_target = is_species(frame, region, profile(species)) != "no"
+        return Animal(region, is_target, *self._side(region, view))
 
     def _search(self, frame: Image, target: Species) -> Scene:
         scan = default.Scan(frame)
-        if self._segmenter is self._default:
-            found = self._default.find(scan)
-        else:
-            found = [(region, scan.view) for region in self._segmenter.segment([frame])[0]]
-        animals = tuple(self._judge(frame, region, view, target) for region, view in found)
-        if not any(animal.is_target for animal in animals) and scan.proposals().of("person", 0.8):
+        animals: list[Animal] = []
+        seen: list[Region] = []  # animals that are plainly targets
+        for region, view in self._find(scan):
+            if not (seen and _is_scrap(region, seen[0])):
+                answer = is_species(frame, region, target)
+                animals.append(Animal(region, answer != "no", *self._side(region, view)))
+                seen += [region] * (answer == "yes")
+        visitor = self._people(scan, has_target=bool(seen))
+        if visitor == "person":
             return Scene("person")
-        return Scene("animal" if animals else "empty", animals)
+        if visitor == "vehicle" and not (seen and scan.proposals().of("animal", 0.5)):
+            return Scene("vehicle")
+        return Scene("animal" if animals else "empty", tuple(animals))
 
-    def _follow(self, frame: Image, detections: Sequence[Detection], target: Species) -> Scene:
+    def _find(self, scan: default.Scan) -> list[tuple[Region, View]]:
+        if self._segmenter is self._default:
+            return self._default.find(scan)
+        regions = sorted(self._segmenter.segment([scan.frame])[0], key=_area, reverse=True)
+        return [(region, default.look_closely(scan.frame, region.box)) for region in regions]
+
+    def _follow(self, frame: Image, detections: Sequence[Detection], species: str) -> Scene:
         contents = {detection.content for detection in detections}
         if "person" in contents:
             return Scene("person")
         if "animal" not in contents:
             return Scene("vehicle" if "vehicle" in contents else "empty")
         boxes = [detection.box for detection in detections if detection.content == "animal"]
-        return Scene("animal", tuple(self.outline(frame, box, target.name) for box in boxes))
+        return Scene("animal", tuple(self.outline(frame, box, species) for box in boxes))
 
-    def _judge(self, frame: Image, region: Region, view: View, target: Species) -> Animal:
-        is_target = not target.classes
-        if target.classes:
-            chances = convnext()(brighten(crop(frame, around(region.box, frame, 0.05))))
-            is_target = bool(chances[list(target.classes)].sum() > 0.08 * chances[2100:3800].sum())
-        return Animal(region, is_target, *self._side(region, view))
+
+def _area(region: Region) -> float:
+    return region.box.area * float(region.mask.mean())
+
+
+def _is_scrap(region: Region, subject: Region) -> bool:
+    """A neighbour's leg or tail, at the edge of a photo of another animal, is no sighting."""
+    x, y, width, height = region.box
+    at_edge = min(x, y, 1 - x - width, 1 - y - height) < 0.01
+    return at_edge and _area(region) < SCRAP * _area(subject)
