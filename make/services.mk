@@ -39,7 +39,6 @@ stubs = $(PROTOC) --python_out=$(1) --pyi_out=$(1) proto/pardus/v1/*.proto && \
 
 proto: dev tools
 	.tools/bin/buf format --write proto
-	rm -f shared/pardus/v1/*_pb2*
 	$(call stubs,shared)
 
 check-proto: dev tools

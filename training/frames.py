@@ -15,6 +15,7 @@ from pardus.photos.decoding import decode, shrink
 
 DATA = Path(os.environ.get("PARDUS_TEST_DATA", "../shared")) / "data"
 EMPTY = ("probably empty", "empty", "blank")
+OURS = ("leopards", "poor", "tigers", "nyala", "zebras", "cameras", "cards")
 SECOND_FOLD = ("SDZG 2", "animl-jaguar", "exif-makes", "speciesnet", "B", "D", "E")
 
 
@@ -34,8 +35,16 @@ class Frame:
         return shrink(decode(self.path.read_bytes(), at_least=longest).pixels, longest)
 
 
+def sources() -> list[str]:
+    """Name the sets that are present: ours, then any other folder with images/ and labels.csv."""
+    present = sorted(path.parent.name for path in DATA.glob("*/labels.csv"))
+    present += ["poor"] * (DATA / "leopards" / "poor").is_dir()
+    others = [name for name in present if name not in (*OURS, "masks")]
+    return [name for name in OURS if name in present] + others
+
+
 def frames(source: str) -> list[Frame]:
-    """List `leopards`, `poor`, `tigers`, `zebras`, `nyala`, `cards` or `cameras`."""
+    """List a set. Its labels.csv has `image`, and perhaps `content`, `identity` and `side`."""
     if source == "poor":
         paths = sorted((DATA / "leopards" / "poor").iterdir())
         return [
@@ -47,8 +56,8 @@ def frames(source: str) -> list[Frame]:
     listed = []
     for row in rows:
         group = row.get("animal") or row.get("identity") or row["image"].split("/")[0]
-        many = source in ("tigers", "zebras", "nyala")
-        fold = zlib.crc32(group.encode()) % 2 if many else int(group in SECOND_FOLD)
+        few = source in ("leopards", "cameras", "cards")
+        fold = int(group in SECOND_FOLD) if few else zlib.crc32(group.encode()) % 2
         content = row.get("content", source.removesuffix("s"))
         path = DATA / source / "images" / row["image"]
         listed.append(Frame(source, path, content, row.get("side", ""), fold))

@@ -17,6 +17,7 @@ from pardus.segmentation.augment import Labelled
 from pardus.segmentation.head import look
 from pardus.triage.people import WEIGHTS
 from training import people
+from training.frames import OURS, frames, sources
 from training.teach import fitting_options, taught
 
 PICTURES_A_FOLD = 350
@@ -51,13 +52,15 @@ def examples(
 def main() -> None:
     options = fitting_options(__doc__, WEIGHTS)
     pictures = people.read(people.FITTED) + people.pedestrians()
+    for source in sorted(set(sources()) - set(OURS)):
+        pictures += [frame.pixels() for frame in frames(source) if frame.content == "person"]
     visitors = 3 * people.cut_out(pictures, "person") + people.cut_out(pictures, "vehicle")
     parts = [
         examples(taught(options.taught, fold), visitors, np.random.default_rng(fold))
         for fold in options.folds
     ]
     patches, truth = (np.concatenate(part) for part in zip(*parts, strict=True))
-    fitted = LogisticRegression(C=0.003, max_iter=300).fit(patches, truth)
+    fitted = LogisticRegression(C=0.003, max_iter=100).fit(patches, truth)
     weights = {"weight": np.float32(fitted.coef_[0]), "bias": np.float32(fitted.intercept_)}
     save_file(weights, options.out)
 

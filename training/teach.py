@@ -19,15 +19,15 @@ from pardus.geometry import Box
 from pardus.photos.decoding import encode_jpeg, encode_mask
 from pardus.segmentation.augment import Labelled
 from pardus.segmentation.base import label_regions
-from training.frames import EMPTY, Frame, frames
+from training.frames import EMPTY, Frame, frames, sources
 
 REVIEW = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
-EVERY = {"leopards": 1, "poor": 1, "tigers": 4, "nyala": 7, "zebras": 8, "cameras": 1, "cards": 1}
+EVERY = {"tigers": 4, "nyala": 7, "zebras": 8}  # sets with many similar photos are thinned
 NO_ANIMAL = (*EMPTY, "no jaguar", "person", "human", "vehicle", "camera set-up")
 
 
 def chosen() -> list[Frame]:
-    return [frame for source, step in EVERY.items() for frame in frames(source)[::step]]
+    return [frame for source in sources() for frame in frames(source)[:: EVERY.get(source, 1)]]
 
 
 def taught(folder: Path, fold: int | None = None) -> list[Labelled]:

@@ -1,5 +1,6 @@
 """The operator's commands, and the entry point that joins them to the library's."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -112,4 +113,5 @@ def _database() -> Iterator["Engine"]:
 
 
 def main() -> None:
+    importlib.import_module("pardus_services.operations.commands")
     run()

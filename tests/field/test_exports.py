@@ -39,6 +39,7 @@ def survey(ledger):
     ledger.see("C/no time.jpg", None, "bea left")
     ledger.see("C/grass.jpg", "02 10:00:00", content="empty")
     ledger.see("C/ranger.jpg", "02 11:00:00", content="person")
+    ledger.see("C/rangers boot.jpg", "02 11:00:01", content="empty")
     ledger.deploy()
     ledger.code = {row.image: row.individual_id for row in ledger.finish().values()}
     return ledger
@@ -258,4 +259,4 @@ def test_the_report_has_the_figures_and_neither_coordinates_nor_people(survey, m
     for part in ('id="discovery"', 'id="history"', 'id="stations"', "C/grass.jpg", "A/clip.avi"):
         assert part in page
     assert "a person is in the frame" in page and "&lt;b&gt;D" in page
-    assert not re.search(r"ranger|24\.12|31\.54|35\d{4}|733\d{4}|<b>D", page)
+    assert not re.search(r"ranger\.|24\.12|31\.54|35\d{4}|733\d{4}|<b>D", page)

@@ -25,7 +25,7 @@ def one(**cells):
     "text",
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r").replace(" ", "\xa0"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -73,6 +73,9 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table():
         ("station,latitude,longitude\nA,1,2\na,1.1,2\n", "line 3.*moved station"),
         ("station,x,y\nA,31.5,-24.1\n", "x and y are for metres"),
         ("station,clock offset\nA,2\n", "not a duration"),
+        ("station,clock error\nA,2 h\n", "'clock error', which would be ignored"),
+        ('station,clock offset\nA,"3,600 s"\n', "thousands or a decimal"),
+        ("station;x;y\nA;1.500;800\n", "thousands or a decimal"),
         ("station,timezone\nA,IST\n", "not a time zone"),
         ("station,station\nA,B\n", "two station columns"),
         ('station,camera\nA,"open\nB,2\n', "quote"),

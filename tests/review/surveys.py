@@ -1,5 +1,6 @@
 """Small catalogues with chosen pair probabilities, and no photos behind them."""
 
+from datetime import datetime
 from itertools import combinations
 
 from sqlalchemy import select
@@ -14,7 +15,7 @@ from pardus.review.questions import next_questions
 class Survey:
     """Sightings 1 to n. Those in one of `groups` match strongly, and `pairs` adds other scores."""
 
-    def __init__(self, folder, groups, pairs=(), *, left=(), frames=(), poor=()):
+    def __init__(self, folder, groups, pairs=(), *, left=(), frames=(), poor=(), met=()):
         self.folder, self.workspace = folder, Workspace.local(folder, create=True)
         self.ids = sorted(i for group in groups for i in group)
         shared = {other: first for first, other in frames}
@@ -44,6 +45,11 @@ class Survey:
                 for i in self.ids
             )
             db.flush()
+            for event, pair in enumerate(met):
+                for camera, i in enumerate(pair):
+                    photo = db.get(Photo, i)
+                    photo.station, photo.camera, photo.event_id = "Ridge", str(camera), event + 1
+                    photo.taken = datetime(2024, 6, 1 + event, 21, 0, 5 * camera)
             db.add_all(Pair(first_id=a, second_id=b, probability=p) for (a, b), p in scores.items())
         cluster_project(self.workspace, LOCAL_PROJECT)
 

@@ -242,6 +242,33 @@ def test_opposite_sides_and_frame_mates_are_not_offered(survey):
     assert s.questions() == [("merge", 1, 2)]
 
 
+def test_a_proposed_link_is_asked_and_its_undoing_restores_both_animals(survey):
+    s = survey(THREE, left=[1, 2], met=[(1, 3)])
+    s.do(describe, "A0001", version=0, sex="male")
+    s.do(describe, "A0002", version=0, name="Asha")
+    before = s.animals
+    assert s.questions() == [("link", 1, 3)]
+    linked = s.do(answer, 1, 3, "linked")
+    assert (s.questions(), s.groups) == ([], THREE)
+    assert s.animals[2] == s.animals[4] == ("A0001", "Asha")
+    refusal(s, answer, 2, 4, "unlinked")
+    refusal(s, answer, 2, 6, "linked")
+    refusal(s, answer, 1, 3, "same")
+    s.do(undo, linked.action.id)
+    assert (s.animals, s.questions()) == (before, [("link", 1, 3)])
+    s.do(answer, 1, 3, "unsure")
+    assert s.questions() == []
+
+
+def test_merging_individuals_joins_like_sides_and_links_opposite_ones(survey):
+    s = survey(THREE, left=[1, 2])
+    s.do(merge, "A0001", "A0002")
+    assert s.groups == THREE
+    s.do(merge, "A0003", "A0002")
+    assert s.groups == [[1, 2], [3, 4, 5, 6]]
+    assert len(set(s.animals.values())) == 1
+
+
 IDS = st.integers(1, 7)
 STEPS = st.one_of(
     st.tuples(

@@ -96,13 +96,17 @@ def page(
     request: Paged,
 ) -> tuple[list[Row], str]:
     """Return the rows after the token's, and the next token. New rows shift nothing."""
-    if request.page_size < 0:
-        raise PardusError("`page_size` cannot be negative")
-    size = min(request.page_size or PAGE, LARGEST_PAGE)
+    size = bounded(request.page_size)
     if token := request.page_token:
         query = query.where(key > (position(token) if key.type.python_type is int else token))
     rows = list(db.scalars(query.order_by(key).limit(size + 1)))
     return rows[:size], str(getattr(rows[size - 1], key.key)) if len(rows) > size else ""
+
+
+def bounded(wanted: int, usual: int = PAGE, most: int = LARGEST_PAGE) -> int:
+    if wanted < 0:
+        raise PardusError("a limit or page size cannot be negative")
+    return min(wanted or usual, most)
 
 
 def position(token: str) -> int:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 import grpc
 
 from pardus.exchange.options import ExportOptions
+from pardus.pipeline import exports
+from pardus.pipeline.imports import apply_labels
+from pardus.pipeline.placing import set_deployments
 from pardus.v1 import common_pb2 as common
 from pardus.v1 import gateway_pb2 as pb
 from pardus_services.gateway.calls import Calls, Context
 from pardus_services.runtime import guard, wire
 
 PIECE = 2**20
-SIDES = {common.SIDE_LEFT: "left", common.SIDE_RIGHT: "right"}
 
 
 class ExchangeCalls(Calls):
     def SetDeployments(
         self, request_iterator: Iterator[pb.SetDeploymentsRequest], context: Context
     ) -> pb.Notes:
-        from pardus.pipeline.placing import set_deployments
-
         request, data = wire.gather(request_iterator)
         name = request.filename or "the deployments table"
         with self.changing() as project_id:
@@ -28,17 +28,13 @@ class ExchangeCalls(Calls):
     def ImportLabels(
         self, request_iterator: Iterator[pb.ImportLabelsRequest], context: Context
     ) -> pb.Notes:
-        from pardus.pipeline.imports import apply_labels
-
         _, data = wire.gather(request_iterator)
         with self.changing() as project_id:
             return pb.Notes(lines=apply_labels(self.workspace, project_id, data))
 
     def Export(self, request: pb.ExportRequest, context: Context) -> Iterator[pb.ExportResponse]:
-        from pardus.pipeline import exports
-
         options = ExportOptions(
-            side=SIDES.get(request.side, "auto"),
+            side=wire.word(common.Side, request.side) if request.side else "auto",
             occasion_days=request.occasion_days or 1,
             sessions=tuple(request.sessions),
             cubs=not request.exclude_cubs,

@@ -22,6 +22,7 @@ from pardus_services.gateway.calls import (
     SHA256,
     Calls,
     Context,
+    bounded,
     find_photo,
     item,
     page,
@@ -30,8 +31,6 @@ from pardus_services.runtime import guard, metrics, owed, queries, wire
 from pardus_services.runtime.logs import log
 
 CANDIDATES, MOST_CANDIDATES = 5, 20
-CONTENTS = {common.CONTENT_ANIMAL: "animal", common.CONTENT_PERSON: "person"}
-CONTENTS[common.CONTENT_VEHICLE] = "vehicle"
 
 
 class PhotoCalls(Calls):
@@ -125,17 +124,12 @@ class PhotoCalls(Calls):
         self, request_iterator: Iterator[pb.IdentifyPhotoRequest], context: Context
     ) -> common.Scene:
         request, data = wire.gather(request_iterator)
-        if request.limit < 0:
-            raise PardusError("`limit` cannot be negative")
-        with self.reading() as (_, project):
-            limit = min(request.limit or CANDIDATES, MOST_CANDIDATES)
-        return queries.ask(self.backends, project.id, data, limit, context.is_active)
+        limit = bounded(request.limit, CANDIDATES, MOST_CANDIDATES)
+        return queries.ask(self.backends, guard.project(), data, limit, context.is_active)
 
 
 def _detections(detections: pb.Detections) -> list[Any]:
-    if any(found.content not in CONTENTS for found in detections.items):
-        raise PardusError("a detection's content must be an animal, a person or a vehicle")
     return [
-        [CONTENTS[it.content], [it.box.x, it.box.y, it.box.width, it.box.height], it.score]
-        for it in detections.items
+        [wire.word(common.Content, found.content), list(wire.read_box(found.box)), found.score]
+        for found in detections.items
     ]

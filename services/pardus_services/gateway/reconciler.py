@@ -1,5 +1,6 @@
 """Keeping the queue in step with the catalogue, so that losing the queue loses no work."""
 
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.tables import Photo, Project
+from pardus.operations import retention
 from pardus.pipeline.jobs import digest
 from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime import metrics, owed, queries
@@ -17,6 +19,7 @@ from pardus_services.runtime.owed import CLUSTERING, PHOTO_STAGES
 from pardus_services.runtime.queue import CONSUMERS, QueueUnavailable
 
 HANDFUL = 20  # A change that owes no more photos than this has a person waiting for it.
+RETENTION_PAUSE = 3600  # seconds
 
 
 class Reconciler:
@@ -28,8 +31,9 @@ class Reconciler:
         self._newest_seen = 0
 
     def run(self) -> None:
+        threading.Thread(target=self._retain, name="retention", daemon=True).start()
         while True:
-            for step in (self._measure, self._refill, lambda: queries.sweep(self._backends)):
+            for step in (self._measure, self.refill, lambda: queries.sweep(self._backends)):
                 try:
                     step()
                 except OUTAGES as error:
@@ -38,6 +42,15 @@ class Reconciler:
                     log.exception("cannot reconcile")
             if self._backends.stopping.wait(self._backends.settings.reconcile_seconds):
                 return
+
+    def _retain(self) -> None:
+        while self._backends.wait_until_healthy():
+            try:
+                if count := retention.enforce(self._workspace):
+                    log.info("pixels dropped", photos=count)
+            except Exception:
+                log.exception("cannot apply the retention rules")
+            self._backends.stopping.wait(RETENTION_PAUSE)
 
     def publish(self, jobs: Iterable[Job]) -> None:
         """Queue jobs that the catalogue already records. In an outage the next round will."""
@@ -55,7 +68,8 @@ class Reconciler:
                 jobs += owed.clustering_jobs(db, project_id)
             self.publish(jobs)
 
-    def _refill(self) -> None:
+    def refill(self) -> None:
+        """Make the queue again if it has been lost, and publish what it lacks."""
         try:
             self._queue.check()
         except QueueUnavailable:

@@ -23,6 +23,7 @@ OUTAGES = (
     sqlalchemy.exc.InterfaceError,
     sqlalchemy.exc.TimeoutError,
 )
+AWAY = "a server behind this service is away; try again shortly"
 
 
 class Backends:

@@ -23,7 +23,7 @@ from pardus.catalogue.tables import Token
 from pardus.errors import Conflict, NotFound, PardusError
 from pardus.v1 import common_pb2
 from pardus_services.runtime import metrics, tokens
-from pardus_services.runtime.backends import OUTAGES, first_line
+from pardus_services.runtime.backends import AWAY, OUTAGES, first_line
 from pardus_services.runtime.logs import log
 
 Code = grpc.StatusCode
@@ -171,6 +171,6 @@ def _status(method: str, error: Exception) -> tuple[grpc.StatusCode, str]:
             return Code.CANCELLED, "the caller went away"
     if isinstance(error, OUTAGES):
         log.warning("call refused in an outage", method=method, error=first_line(error))
-        return Code.UNAVAILABLE, "a server behind this service is away; try again shortly"
+        return Code.UNAVAILABLE, AWAY
     log.error("call failed", method=method, exc_info=error)
     return Code.INTERNAL, "an internal error, which is in the service's log"

@@ -1,13 +1,14 @@
-"""Carrying "who is this?" through the queues: the photo in a blob, the answer on a subject."""
+"""Carrying "who is this?" through the queues: photo and result in blobs, the word on a subject."""
 
 import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty
+from queue import Empty, SimpleQueue
 
 import grpc
 
+from pardus.catalogue.projects import get_project
 from pardus.errors import UnreadablePhoto
 from pardus.photos.decoding import open_photo
 from pardus.v1.common_pb2 import Scene
@@ -32,31 +33,35 @@ def ask(
 ) -> Scene:
     """Queue a query and wait for its answer, for as long as it is `wanted`."""
     open_photo(data)
+    with backends.workspace.reading() as db:
+        get_project(db, project_id)
     query = Query(id=f"{int(time.time())}-{secrets.token_hex(12)}", limit=limit)
     job = Job(stage="segmentation", project=project_id, live=True, query=query)
-    deadline, reply = time.monotonic() + PATIENCE, None
     try:
         with backends.queue.awaiting(query.id) as answers:
             backends.store.put(photo_key(job), data)
             backends.queue.publish(job)
-            while reply is None and wanted() and time.monotonic() < deadline:
-                try:
-                    reply = Answer.FromString(answers.get(timeout=1))
-                except Empty:
-                    backends.queue.check()  # The answer would be lost in an outage, so say so.
+            reply = _await(backends, answers, wanted)
+        if reply.refusal:
+            raise UnreadablePhoto(reply.refusal)
+        if reply.failure:
+            raise Refusal(grpc.StatusCode.INTERNAL, reply.failure)
+        return Scene.FromString(backends.store.get(scene_key(job)))
     finally:
         with suppress(*OUTAGES):
             backends.store.delete(photo_key(job))
             backends.store.delete(scene_key(job))
-    if reply is None:
-        raise Refusal(
-            grpc.StatusCode.DEADLINE_EXCEEDED, "no worker has answered; are they running?"
-        )
-    if reply.refusal:
-        raise UnreadablePhoto(reply.refusal)
-    if reply.failure:
-        raise Refusal(grpc.StatusCode.INTERNAL, reply.failure)
-    return reply.scene
+
+
+def _await(backends: Backends, answers: SimpleQueue[bytes], wanted: Callable[[], bool]) -> Answer:
+    deadline = time.monotonic() + PATIENCE
+    while wanted() and time.monotonic() < deadline:
+        with suppress(Empty):
+            return Answer.FromString(answers.get(timeout=1))
+        backends.queue.check()  # The answer would be lost in an outage, so say so.
+        if backends.stopping.is_set():
+            raise Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping; ask again")
+    raise Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, "no worker has answered; are they running?")
 
 
 def answer(backends: Backends, job: Job, reply: Answer) -> None:

@@ -213,6 +213,19 @@ class Queue:
 
         self._call(self._nats.subscribe(f"pardus.wake.{stage}", cb=heard))
 
+    def has_workers(self, stage: str) -> bool:
+        """Workers listen for the wake-up call and never reply; NATS replies if nobody listens."""
+
+        async def ring() -> bool:
+            try:
+                with suppress(TimeoutError):
+                    await self._nats.request(f"pardus.wake.{stage}", timeout=0.5)
+            except nats.errors.NoRespondersError:
+                return False
+            return True
+
+        return self._call(ring())
+
     @contextmanager
     def awaiting(self, query_id: str) -> Iterator[SimpleQueue[bytes]]:
         """Listen for the answer to a query."""

@@ -25,6 +25,13 @@ SERVICES = ("gateway", *STAGES)
 SERVING = health_pb2.HealthCheckResponse.SERVING
 NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
 GRACE = 10  # seconds that calls in progress get at shutdown
+# Services grow by replicas. Threads that spin would take cores that other services are working on.
+THREADING = {
+    "OMP_NUM_THREADS": "1",
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+}
 OPTIONS = {
     "grpc.so_reuseport": 0,
     "grpc.max_connection_age_ms": 300_000,  # so that callers find new replicas
@@ -53,8 +60,8 @@ def serve(name: str) -> None:
     if name not in SERVICES:
         raise PardusError(f"unknown service {name!r}; choose from {', '.join(SERVICES)}")
     settings = Settings.read()
-    # Threads that spin while they wait would take the cores that other services are working on.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    for variable, value in THREADING.items():
+        os.environ.setdefault(variable, value)
     log_as_json(name, settings.log_level)
     with closing(Backends(settings)) as backends:
         stop_on_signals(backends.stopping)
@@ -72,6 +79,7 @@ def serve(name: str) -> None:
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         reflection.enable_server_reflection([*apis, health.SERVICE_NAME], server)
         _listen(server, settings)
+        probes = _probes(checks, settings)
         threading.Thread(target=_report, args=(backends, checks, apis), daemon=True).start()
         log.info("started", port=settings.grpc_port)
         try:
@@ -79,12 +87,28 @@ def serve(name: str) -> None:
         finally:
             backends.stopping.set()
             server.stop(GRACE).wait()
+            probes.stop(0)
         log.info("stopped")
 
 
+def _address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _probes(checks: health.HealthServicer, settings: Settings) -> grpc.Server:
+    probes = grpc.server(ThreadPoolExecutor(2), options=list(OPTIONS.items()))
+    if settings.health_port:
+        health_pb2_grpc.add_HealthServicer_to_server(checks, probes)
+        try:
+            probes.add_insecure_port(_address(settings.host, settings.health_port))
+        except RuntimeError:
+            raise PardusError("cannot listen on PARDUS_HEALTH_PORT: it is taken") from None
+        probes.start()
+    return probes
+
+
 def _listen(server: grpc.Server, settings: Settings) -> None:
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    address = f"{host}:{settings.grpc_port}"
+    address = _address(settings.host, settings.grpc_port)
     try:
         if settings.tls_key_file and settings.tls_cert_file:
             pair = settings.tls_key_file.read_bytes(), settings.tls_cert_file.read_bytes()

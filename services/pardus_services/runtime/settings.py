@@ -87,6 +87,7 @@ class Settings(DatabaseSettings):
     grpc_port: Port = 50051
     web_port: Port = 8080
     metrics_port: Port = 9464
+    health_port: Port | None = None  # health alone and never TLS, for Kubernetes' probes
     tls_cert_file: FilePath | None = None
     tls_key_file: FilePath | None = None
     admin_token: Annotated[SecretStr, Field(min_length=24)] | None = None

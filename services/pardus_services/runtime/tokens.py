@@ -32,8 +32,10 @@ def create(engine: Engine, project_id: str | None, role: str, label: str) -> str
     """Return a new token's secret, which cannot be read again. The project need not exist yet."""
     if role not in GRANTS:
         raise PardusError(f"unknown role {role!r}; choose from {', '.join(GRANTS)}")
-    if not label.strip():
-        raise PardusError("a token needs a label: decisions are recorded under it")
+    if not (label.strip() and len(label) <= 200 and label.isprintable()):
+        raise PardusError(
+            "a token needs a label of up to 200 characters, to record decisions under"
+        )
     secret = new_secret()
     with Session(engine) as db, db.begin():
         db.add(Token(digest=_digest(secret), project_id=project_id, role=role, label=label))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Protocol, TypeVar
 
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+
 from pardus.arrays import Floats
 from pardus.errors import PardusError
 from pardus.geometry import Box
@@ -33,6 +35,17 @@ def gather(pieces: Iterator[P]) -> tuple[P, bytes]:
 
 def box(value: Box) -> common_pb2.Box:
     return common_pb2.Box(**value._asdict())
+
+
+def read_box(value: common_pb2.Box) -> Box:
+    return Box(value.x, value.y, value.width, value.height)
+
+
+def word(enum: EnumTypeWrapper, number: int) -> str:
+    """Return the library's word for a caller's value: "left" for SIDE_LEFT, "unknown" for none."""
+    if number not in enum.values():
+        raise PardusError(f"{number} is not a {enum.DESCRIPTOR.name}")
+    return enum.Name(number).partition("_")[2].lower() if number else "unknown"
 
 
 def side(word: str) -> str:

@@ -8,9 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import ClassVar
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from pardus.catalogue.projects import get_project
 from pardus.errors import NotFound, PardusError, UnreadablePhoto
 from pardus.pipeline import jobs as photo_jobs
@@ -35,8 +32,6 @@ class Worker(ABC):
         self.workspace, self.queue = backends.workspace, backends.queue
         self.batch_size = 1
         self._lanes = [lane for stage, lane in CONSUMERS if stage == self.stage]
-        cv2.setNumThreads(1)
-        threadpool_limits(1)
         for outcome in ("done", "retried", "dead"):
             metrics.jobs.labels(self.stage, outcome)
 

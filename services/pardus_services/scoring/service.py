@@ -37,7 +37,7 @@ class Service(Worker, stages_pb2_grpc.ScoringServiceServicer):
         scene = common_pb2.Scene.FromString(self.workspace.blobs.get(queries.scene_key(job)))
         for animal in scene.animals:
             cutout = Cutout(animal.cutout.chip, animal.cutout.mask)
-            animal.ClearField("cutout")
+            animal.ClearField("candidates")  # in case this job has run before
             for found in rank(self._matcher, job.project, cutout, job.query.limit):
                 animal.candidates.add(
                     flank=wire.name(job.project, "flanks", found.flank),
@@ -47,7 +47,8 @@ class Service(Worker, stages_pb2_grpc.ScoringServiceServicer):
                     probability=found.probability,
                     spots=wire.spots(found.points),
                 )
-        queries.answer(self.backends, job, Answer(scene=scene))
+        self.workspace.blobs.put(queries.scene_key(job), scene.SerializeToString())
+        queries.answer(self.backends, job, Answer())
 
     def Compare(
         self, request: stages_pb2.CompareRequest, context: grpc.ServicerContext

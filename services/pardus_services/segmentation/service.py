@@ -46,9 +46,9 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
     def ask(self, job: Job) -> None:
         data, project = self.workspace.blobs.get(queries.photo_key(job)), self._project(job.project)
         scene = self._scene(data, project.segmenter, project.species)
-        if not scene.animals:
-            return queries.answer(self.backends, job, Answer(scene=scene))
         self.workspace.blobs.put(queries.scene_key(job), scene.SerializeToString())
+        if not scene.animals:
+            return queries.answer(self.backends, job, Answer())
         self.queue.publish(Job(stage="scoring", project=job.project, live=True, query=job.query))
 
     def Segment(

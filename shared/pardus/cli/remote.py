@@ -1,4 +1,4 @@
-"""`pardus ingest`, `status` and `retry`, which talk to PARDUS_SERVER with PARDUS_TOKEN."""
+"""The commands that talk to PARDUS_SERVER with PARDUS_TOKEN."""
 
 import math
 import signal
@@ -108,6 +108,15 @@ def retry(project: Project) -> None:
 
     with Client() as client:
         typer.echo(f"Jobs queued again: {client.retry(f'projects/{project}')}")
+
+
+@app.command()
+def reprocess(project: Project) -> None:
+    """Run a project's photos through the stages again, as after an upgrade. Names are kept."""
+    from pardus.client import Client
+
+    with Client() as client:
+        typer.echo(f"Photos queued again: {client.reprocess(project)}")
 
 
 def _status(client: "Client", project: str) -> str:

@@ -33,11 +33,11 @@ OPTIONS = {
 
 
 class ServerError(PardusError):
-    """A call that failed. `code` is its gRPC status."""
+    """A call that failed. `code` is its gRPC status; `replace` comes with a contradiction."""
 
-    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+    def __init__(self, code: grpc.StatusCode, message: str, replace: str = "") -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.replace = code, replace
 
 
 class Connection:
@@ -80,6 +80,14 @@ class Connection:
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
     ) -> Reply:
         return self.patiently(lambda: method(request, metadata=self.metadata))
+
+    def once(
+        self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
+    ) -> Reply:
+        try:
+            return method(request, metadata=self.metadata)
+        except grpc.RpcError as failure:
+            raise self.translate(failure) from None
 
     def send(
         self, method: "grpc.StreamUnaryMultiCallable[Request, Reply]", first: Request, data: bytes
@@ -130,7 +138,8 @@ class Connection:
         code, details = failure.code(), failure.details() or failure.code().name
         if code == Code.UNAVAILABLE:
             details = f"{self.server} is unavailable: {details}"
-        return ServerError(code, details)
+        trailers: Any = failure.trailing_metadata()
+        return ServerError(code, details, dict(trailers or ()).get("pardus-replace", ""))
 
 
 def _channel(server: str, ca_file: Path | str | None) -> grpc.Channel:

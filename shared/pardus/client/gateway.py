@@ -8,7 +8,8 @@ from typing import Any
 
 import grpc
 
-from pardus.client.connection import TRANSIENT, Code, Connection, ServerError
+from pardus.client.connection import TRANSIENT, Code, ServerError
+from pardus.client.review import Reviewing
 from pardus.errors import PardusError
 from pardus.exchange.options import ExportOptions
 from pardus.triage.species import profile
@@ -18,7 +19,7 @@ from pardus.v1 import resources_pb2 as resources
 from pardus.v1.gateway_pb2_grpc import GatewayServiceStub
 
 
-class Client(Connection):
+class Client(Reviewing):
     """Lists are read page by page as they are used. A failed call raises ServerError."""
 
     @cached_property

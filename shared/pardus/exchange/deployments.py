@@ -9,7 +9,7 @@ from datetime import datetime, time, timedelta, timezone, tzinfo
 import pyproj
 
 from pardus.errors import PardusError
-from pardus.exchange.tables import Row, Source, parse_number, read_table
+from pardus.exchange.tables import Row, Source, parse_number, read_table, refuse_grouped
 from pardus.exchange.times import Dates, read_duration, read_zone
 from pardus.survey.deployments import Deployment, Period, name_key
 
@@ -38,7 +38,7 @@ COLUMNS = {
     "timezone": ["tz", "utc offset"],
     "clock offset": [
         f"{name} {unit}"
-        for name in ("clock offset", "clock correction", "time offset", "offset")
+        for name in ("clock offset", "clock correction", "time correction")
         for unit in ("", *_UNITS)
     ],
     "session": ["season"],
@@ -69,6 +69,12 @@ def parse_deployments(rows: Sequence[Row], name: str) -> list[Deployment]:
     """Return one deployment for each row, or refuse the whole table."""
     if not 0 < len(rows) <= MAX_ROWS:
         raise PardusError(f"{name} has {len(rows)} rows; it needs from 1 to {MAX_ROWS}")
+    for title in set(rows[0].header) - set(rows[0].titles.values()):
+        if re.search("clock|drift|offset|correction", title, re.IGNORECASE):
+            raise PardusError(
+                f"{name} has a column {title!r}, which would be ignored; name it 'clock offset' "
+                "if it is to be added to the camera's clock, 'timezone' if it is one, or remove it"
+            )
     rows = [_spread(row) for row in rows]
     dates = Dates(rows, _DATES)
     zones = {row.value("timezone"): row for row in rows}
@@ -177,6 +183,8 @@ def _position(row: Row) -> tuple[float | None, float | None, float | None, float
         raise row.error("give both x and y, or neither")
     if abs(x) <= 180 and abs(y) <= 90 and not (x.is_integer() and y.is_integer()):
         raise row.error("x and y are for metres; name columns of degrees longitude and latitude")
+    refuse_grouped(row, "x")
+    refuse_grouped(row, "y")
     if code := row.value("epsg").upper().removeprefix("EPSG:"):
         try:
             crs = pyproj.CRS.from_epsg(code)

@@ -74,7 +74,9 @@ def _boxes(image: dict[str, Any], categories: dict[str, str]) -> list[Any] | Non
         return None
     found = []
     for detection in image["detections"]:
-        content = _CONTENT.get(categories[str(detection["category"])].casefold(), "animal")
+        if not (category := categories.get(str(detection["category"]))):
+            raise ValueError(f"detection_categories does not name {detection['category']!r}")
+        content = _CONTENT.get(category.casefold(), "animal")
         score = float(detection["conf"])
         if not content or score < THRESHOLDS[content]:
             continue

@@ -47,9 +47,12 @@ def read_package(descriptor: Path, folder: Path | None = None) -> Import:
     cameras = {row["deploymentID"]: row.value("cameraID") for row in deployments}
     of_medium: dict[str, list[Row]] = defaultdict(list)
     of_deployment: dict[str, list[Row]] = defaultdict(list)
+    known = {row.need("mediaID") for row in media}
     for row in observations:
         if not row.value("individualID") and plain(row.need("observationType")) != "human":
             continue
+        if row.value("mediaID") and row["mediaID"] not in known:
+            raise row.error(f"medium {row['mediaID']!r} is not in the media table")
         if row.value("mediaID"):
             of_medium[row["mediaID"]].append(row)
         else:

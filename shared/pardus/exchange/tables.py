@@ -34,6 +34,7 @@ class Row:
     line: int
     cells: dict[str, str]
     titles: dict[str, str]  # each column's title as it is written
+    header: list[str]  # all titles, wanted or not
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -61,6 +62,14 @@ class Row:
         return number
 
 
+def refuse_grouped(row: Row, column: str) -> None:
+    """Refuse 1,500 and 1.500 in a column where both readings are likely."""
+    if found := re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)", row[column]):
+        raise row.error(
+            f"{column} {found[0]!r} may be thousands or a decimal; write no thousands separator"
+        )
+
+
 def parse_number(text: str) -> float | None:
     """Read a finite number with a decimal point or comma, and no thousands separator."""
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
@@ -70,7 +79,7 @@ def parse_number(text: str) -> float | None:
 
 def clean(text: str) -> str:
     """Return text as a cell would hold it: unpadded, with accents composed."""
-    return unicodedata.normalize("NFC", text.replace("\0", "").strip())
+    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\xa0", " ").strip())
 
 
 def plain(name: str) -> str:
@@ -121,7 +130,7 @@ def read_table(
         if cells == header:  # repeated where two files were joined
             continue
         values = {column: cells[place] for column, place in found.items() if place < len(cells)}
-        row = Row(name, line, values, titles)
+        row = Row(name, line, values, titles, header)
         if len(cells) > len(header):
             raise row.error(
                 f"the row has {len(cells)} cells and the header {len(header)}; "

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
-from pardus.exchange.tables import Row, parse_number
+from pardus.exchange.tables import Row, parse_number, refuse_grouped
 
 _CLOCK = re.compile(
     r"(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
@@ -53,7 +53,8 @@ class Dates:
                 day = datetime.strptime(re.sub(r"[-/.:, ]+", " ", digits), form)
                 if 1900 <= day.year < 2200:
                     return datetime.combine(day, _clock(found) if found["hour"] else clock)
-        raise row.error(f"{column} {text!r} is not a date such as 2024-01-31 or 2024-01-31 18:30")
+        hint = "; format the column as dates" if parse_number(text) else ""
+        raise row.error(f"{column} {text!r} is not a date such as 2024-01-31 18:30{hint}")
 
 
 def read_zone(row: Row, column: str) -> tzinfo | None:
@@ -73,6 +74,7 @@ def read_duration(row: Row, column: str) -> timedelta:
     text = row.value(column).casefold().replace("\N{MINUS SIGN}", "-")
     if not text or parse_number(text) == 0:
         return timedelta()
+    refuse_grouped(row, column)
     titled = [word for word in re.findall("[a-z]+", row.title(column).lower()) if word in _SECONDS]
     body = text[1:] if text[0] in "+-" else text
     with suppress(KeyError, IndexError, OverflowError):

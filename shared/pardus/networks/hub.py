@@ -53,6 +53,14 @@ class Model:
             ) from error
 
 
+def head(shipped: Path) -> Path:
+    """Return a shipped head, or the user's refitted one of that name in PARDUS_HEADS."""
+    folder = Path(os.environ.get("PARDUS_HEADS") or shipped.parent)
+    if not folder.is_dir():
+        raise PardusError(f"PARDUS_HEADS is {folder}, which is not a folder")
+    return folder / shipped.name if (folder / shipped.name).is_file() else shipped
+
+
 def digest(*paths: Path) -> str:
     """Return a short hash of the files' contents, for fingerprints."""
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]

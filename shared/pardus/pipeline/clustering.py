@@ -76,11 +76,12 @@ def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]
         graph.nodes[poor].reason = FOLLOWED
     touched = name_groups(db, project, sorted(groups, key=lambda group: group[0].id), set_aside)
     name_individuals(db, sightings)
-    relink(db, project, touched, sightings)
+    looked_at, links = relink(db, project, touched, sightings)
 
     stirred = {s for s in sightings if s.dirty or s.flank is not was[s]}
     changed = {flank for s in stirred for flank in (s.flank, was[s]) if flank}
     doubts.refresh(db, project_id, [s for s in sightings if s in stirred or s.flank in changed])
+    doubts.refresh_links(db, project_id, looked_at, links)
 
     unfinished = {s.photo for s in sightings if s.photo.status == "pending"}
     for sighting in sightings:

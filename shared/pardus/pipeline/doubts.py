@@ -16,8 +16,10 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from pardus.catalogue.database import chunks
 from pardus.catalogue.tables import ACTIVE, Decision, Flank, Pair, Question, Sighting
+from pardus.survey.links import Link
 
 FLOOR = 0.01  # a smaller chance of being wrong is not worth a question
+LINKED = 0.85  # about the share of proposed links that are right, in Guo et al.'s survey
 AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
 
 
@@ -35,6 +37,7 @@ class _Doubt(NamedTuple):
     second_id: int
     probability: float
     value: float
+    reason: str = ""
 
 
 def bits(one: int, other: int) -> float:
@@ -68,7 +71,26 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
         if pair[0] in groups and pair[1] in groups:
             (inside if groups[pair[0]] == groups[pair[1]] else across).append(pair)
     standing = [row for row in said if row[0] in groups and row[1] in groups]
-    doubts = [*_merges(across, standing, groups), *_splits(inside, standing, groups)]
+    _store(db, project_id, [*_merges(across, standing, groups), *_splits(inside, standing, groups)])
+
+
+def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: list[Link]) -> None:
+    """Replace the proposed links of these flanks. Each could make two animals one."""
+    for chunk in chunks(flank.id for flank in flanks):
+        theirs = Question.first_id.in_(select(Sighting.id).where(Sighting.flank_id.in_(chunk)))
+        db.execute(delete(Question).where(Question.kind == "link", theirs))
+    ends = {(link.left_sighting_id, link.right_sighting_id): link for link in links}
+    decided = select(Decision.first_id, Decision.second_id).where(Decision.standing)
+    asked = _rows(db, decided, [end for pair in ends for end in pair], Decision.first_id)
+    doubts = [
+        _Doubt("link", a, b, LINKED, LINKED * bits(k.events, k.events) - k.seconds / 1000, k.reason)
+        for (a, b), k in ends.items()
+        if not {(a, b), (b, a)} & asked
+    ]
+    _store(db, project_id, doubts)
+
+
+def _store(db: Session, project_id: str, doubts: list[_Doubt]) -> None:
     if doubts:
         db.execute(insert(Question), [{"project_id": project_id, **d._asdict()} for d in doubts])
 

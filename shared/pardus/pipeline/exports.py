@@ -32,8 +32,9 @@ from pardus.triage.species import profile
 
 HISTORIES = {"secr": write_secr, "oscr": write_oscr}
 SHARED = {"camtrap-dp": write_camtrap_dp, "wildbook": write_wildbook}
+_OF_SPECIES = ("identified", "unidentifiable")
 # The statuses of photos that are known to show no person.
-_CLEARED = ("identified", "unidentifiable", "other_species", "empty", "vehicle")
+_CLEARED = (*_OF_SPECIES, "other_species", "empty", "vehicle")
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def export(workspace: Workspace, project_id: str, format: str, options: ExportOp
         if not options.exact_coordinates:
             notes.append(f"Coordinates are rounded to {10**-SHARED_DIGITS} degrees.")
     if survey.withheld:
-        notes.append(f"Left out {survey.withheld} photos that show a person or are not yet read.")
+        notes.append(f"Left out {survey.withheld} photos that show a person, or may.")
     if journeys:
         notes.append(
             f"Journeys too fast to be real: {len(journeys)}. Check those matches and clocks."
@@ -112,15 +113,15 @@ def export(workspace: Workspace, project_id: str, format: str, options: ExportOp
 
 def load_survey(db: Session, project_id: str) -> Survey:
     animals = _animals(db, project_id)
-    agreed = select(Decision.first_id, Decision.second_id).filter_by(
-        project_id=project_id, standing=True, verdict="same"
-    )
-    confirmed = set(chain.from_iterable(db.execute(agreed)))
+    people = select(Photo.event_id).filter_by(project_id=project_id, status="person")
+    with_people = set(db.scalars(people)) - {None}
     photos = select(Photo).filter_by(project_id=project_id, present=True)
     parts = selectinload(Photo.files), selectinload(Photo.sightings).joinedload(Sighting.flank)
     shots, withheld = [], 0
     for photo in db.scalars(photos.options(*parts).execution_options(yield_per=1000)):
-        if photo.status not in _CLEARED:
+        # A frame moments from a person may show a boot or a sleeve that the detector missed.
+        doubtful = photo.event_id in with_people and photo.status not in _OF_SPECIES
+        if doubtful or photo.status not in _CLEARED:
             withheld += 1
             continue
         observations = tuple(
@@ -131,7 +132,7 @@ def load_survey(db: Session, project_id: str) -> Survey:
                 is_target=s.status != "other_species",
                 animal=animals.get(s.flank.individual_id) if s.flank else None,
                 flank=s.flank.code if s.flank else "",
-                confirmed=bool(s.flank and (s.id in confirmed or s.given_name)),
+                confirmed=bool(s.flank and s.given_name == s.flank.individual.name),
             )
             for s in photo.sightings
             if s.status != "retired"

@@ -61,9 +61,9 @@ def upload(
         get_project(db, project_id)
     workspace.blobs.put(place.original_key, data)
     with workspace.writing(project_id) as db:
+        if place.original_key not in workspace.blobs.keys(place.key):
+            workspace.blobs.put(place.original_key, data)  # A deletion, or retention, just took it.
         known = _known(db, project_id, arrival)
-        if was_known and (known is None or known.pixels != KEPT):
-            workspace.blobs.put(key, data)  # A deletion, or retention, took the blob just stored.
         if known and known.pixels != KEPT:
             known.pixels, known.received, known.segmented_with = KEPT, now(), None
             settle(known)

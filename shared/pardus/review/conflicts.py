@@ -29,12 +29,15 @@ class Earlier:
     made: datetime
     summary: str
 
+    def __str__(self) -> str:
+        return f"{self.summary} ({self.who}, {self.made:%Y-%m-%d %H:%M} UTC)"
+
 
 class Contradiction(Conflict):
     """Repeating the call with `replace=token` withdraws `earlier`. A blank token cannot."""
 
     def __init__(self, message: str, earlier: Sequence[Earlier] = (), token: str = "") -> None:
-        told = "; ".join(f"{e.summary} ({e.who}, {e.made:%Y-%m-%d %H:%M} UTC)" for e in earlier[:5])
+        told = "; ".join(map(str, earlier[:5]))
         super().__init__(f"{message}: {told}" if told else message)
         self.message, self.earlier, self.token = message, list(earlier), token
 

@@ -159,7 +159,6 @@ def describe(
                 entry.set(animal, field, value)
                 words = field.replace("_", " ")
                 changes.append("notes changed" if field == "notes" else f"{words} “{value}”")
-        animal.version += bool(changes)
         entry.say(f"{animal.code}: {', '.join(changes) or 'nothing changed'}")
         return entry.finish()
 

@@ -17,11 +17,11 @@ from pardus.review.conflicts import Contradiction, touching
 from pardus.review.ledger import Entry, Outcome, acting, choose, find, members
 
 VERDICTS = {
-    "same": "{} and {} are the same animal",
-    "different": "{} and {} are different animals",
-    "unsure": "Can't tell whether {} and {} are the same animal",
-    "linked": "{} and {} are the two sides of one animal",
-    "unlinked": "{} and {} are not the two sides of one animal",
+    "same": "Same animal",
+    "different": "Different animals",
+    "unsure": "Can't tell",
+    "linked": "Two sides of one animal",
+    "unlinked": "Not the sides of one animal",
 }
 MAX_SPLIT = 5000
 BUSY = "some of these photos are being processed; nothing was changed, so try again shortly"
@@ -49,7 +49,10 @@ def answer(
                 if second_id in said.ends and action.kind == "answer":
                     entry.db.delete(entry.action)
                     return Outcome(action, first.flank.code if first.flank else "", [])
-        entry.action.summary = VERDICTS[verdict].format(_label(first), _label(second))
+        which = f"{_label(first)} and {_label(second)}"
+        if first.flank is second.flank:
+            which = f"two photos of {first.flank.code}" if first.flank else "two poor photos"
+        entry.say(f"{VERDICTS[verdict]}: {which}", first, second)
         if verdict in ("linked", "unlinked"):
             _link(entry, first, second, verdict)
         else:
@@ -70,7 +73,8 @@ def merge(
             raise PardusError("merge two flanks or two individuals, not one of each")
         if one == other:
             raise Conflict(f"{first} and {second} are already one, {one}")
-        entry.action.summary = f"Merged {one} and {other}"
+        views = members(entry.db, ones[0])[0], members(entry.db, others[0])[0]
+        entry.say(f"Merged {one} and {other}", *views)
         coats = [(a, b) for a, b in product(ones, others) if a.side == b.side]
         if len(ones) == len(others) == 1:
             opposite = one[0] == "A" and {ones[0].side, others[0].side} == {"left", "right"}
@@ -80,9 +84,13 @@ def merge(
         groups = [members(entry.db, a) + members(entry.db, b) for a, b in coats]
         for group in groups:
             _join(entry, group)
+        for sides in (ones, others):
+            if len(sides) == 2:  # A link that was automatic has to outlast the merge.
+                left, right = (members(entry.db, flank)[0] for flank in sides)
+                entry.claim([entry.decision(left, right, "linked")])
         if not groups:
-            groups = [[members(entry.db, flank)[0] for flank in ones + others]]
-            _link(entry, groups[0][0], groups[0][1], "linked")
+            groups = [list(views)]
+            _link(entry, *views, "linked")
         outcome = entry.finish(groups[0][0])
         flanks = [{s.flank for s in group} for group in groups]
         animals = {flank and flank.individual_id for found in flanks for flank in found}
@@ -110,8 +118,8 @@ def split(
         staying = _leave(entry, leaving)
         if not staying:
             raise PardusError(f"leave at least one sighting in {flank.code}")
-        what = f"sighting {leaving[0].id}" if len(leaving) == 1 else f"{len(leaving)} sightings"
-        entry.action.summary = f"Split {what} from {flank.code}"
+        what = "a sighting" if len(leaving) == 1 else f"{len(leaving)} sightings"
+        entry.say(f"Split {what} from {flank.code}", leaving[0], staying[0])
         _join(entry, leaving)
         outcome = entry.finish(leaving[0])
         if leaving[0].flank in {sighting.flank for sighting in staying} - {None}:
@@ -136,7 +144,8 @@ def move(
         if not hosts or sighting in hosts:
             why = "is in it already" if hosts else "cannot join it, as it has no sightings left"
             raise Conflict(f"{target.code}: sighting {sighting_id} {why}")
-        entry.action.summary = f"Moved {_label(sighting)} to {target.code}"
+        source = f" from {sighting.flank.code}" if sighting.flank else ""
+        entry.say(f"Moved a sighting{source} to {target.code}", sighting, hosts[0])
         _leave(entry, [sighting])
         claims = [entry.decision(sighting, host, "same") for host in hosts]
         entry.make_way(claims)
@@ -155,7 +164,7 @@ def _matchable(entry: Entry, sighting_id: int) -> Sighting:
 
 
 def _label(sighting: Sighting) -> str:
-    return f"#{sighting.id}" + (f" ({sighting.flank.code})" if sighting.flank else "")
+    return sighting.flank.code if sighting.flank else "a poor photo"
 
 
 def _flanks(entry: Entry, code: str) -> tuple[str, list[Flank]]:

@@ -1,17 +1,18 @@
 """What people have done, and undoing it."""
 
+from collections import defaultdict
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.tables import (
+    Absorption,
     Action,
     Change,
     Decision,
     Edit,
     Flank,
     Individual,
-    Photo,
-    Sighting,
     now,
 )
 from pardus.errors import Conflict
@@ -19,6 +20,7 @@ from pardus.pipeline.neighbourhood import is_ready, load_sightings
 from pardus.pipeline.workspace import Workspace
 from pardus.review.conflicts import Contradiction
 from pardus.review.ledger import (
+    EDITED_BY,
     Editable,
     Entry,
     Outcome,
@@ -28,10 +30,6 @@ from pardus.review.ledger import (
     find,
     members,
 )
-
-TABLES: dict[str, type[Editable]] = {
-    table.__tablename__: table for table in (Decision, Individual, Photo, Sighting)
-}
 
 
 def history(
@@ -61,30 +59,34 @@ def undo(
             entry.assign(decision, "standing", False)
         revived = []
         for edit in db.scalars(select(Edit).filter_by(action_id=action_id)).all():
-            row = db.get(TABLES[edit.subject], edit.row_id)
+            keys = {table: getattr(edit, column) for table, column in EDITED_BY.items()}
+            (row,) = (db.get_one(table, key) for table, key in keys.items() if key)
             if isinstance(row, Decision):
                 maker = db.get(Action, row.action_id) if row.action_id else None
                 if maker is None or (maker.standing and maker is not action):
                     revived.append(row)
-            elif row is not None:
-                _revert(entry, row, edit)
+            else:
+                _revert(entry, action, row, edit)
         entry.make_way(revived)
         for decision in revived:
             entry.assign(decision, "standing", True)
         action.standing, action.undone_by, action.undone = False, who, now()
-        for flank_id, sighting_ids in action.absorbed or []:
+        absorbed = defaultdict(list)
+        for absorption in db.scalars(select(Absorption).filter_by(action_id=action_id)):
+            absorbed[absorption.flank_id].append(absorption.sighting_id)
+        for flank_id, sighting_ids in absorbed.items():
             _give_back(entry, db.get_one(Flank, flank_id), sighting_ids)
         return entry.finish()
 
 
-def _revert(entry: Entry, row: Editable, edit: Edit) -> None:
+def _revert(entry: Entry, action: Action, row: Editable, edit: Edit) -> None:
+    """Put a field back. One that a merge only inherited, and someone has since edited, stays."""
     latest = entry.db.scalars(edits_of(row, edit.field)).first()
-    if latest is not None and latest is not edit:
+    if latest in (edit, None):
+        entry.assign(row, edit.field, edit.before)
+    elif latest and not (isinstance(row, Individual) and action.kind != "describe"):
         later = describe_earlier(entry.db, [latest])
         raise Contradiction("this has been changed again since; undo the later change first", later)
-    entry.assign(row, edit.field, edit.before)
-    if isinstance(row, Individual):
-        row.version += 1
 
 
 def _give_back(entry: Entry, flank: Flank, sighting_ids: list[int]) -> None:

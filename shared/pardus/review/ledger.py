@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from pardus.catalogue.individuals import TRAITS
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import (
     DONE,
+    Absorption,
     Action,
     Decision,
     Edit,
@@ -28,6 +30,12 @@ from pardus.review.conflicts import Contradiction, Earlier, contradicted
 
 Row = TypeVar("Row", Action, Photo, Sighting)
 Editable = Decision | Individual | Photo | Sighting
+EDITED_BY: dict[type[Editable], str] = {
+    Decision: "decision_id",
+    Individual: "individual_id",
+    Photo: "photo_id",
+    Sighting: "sighting_id",
+}
 
 
 @dataclass(frozen=True)
@@ -44,15 +52,21 @@ def find(db: Session, kind: type[Row], project_id: str, row_id: int) -> Row:
     return row
 
 
-def members(db: Session, flank: Flank) -> list[Sighting]:
+def members(db: Session, flank: Flank, limit: int | None = None) -> list[Sighting]:
     """Return a flank's sightings, the clearest first."""
     query = select(Sighting).filter_by(flank_id=flank.id)
-    return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id)))
+    return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id).limit(limit)))
 
 
 def choose(what: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise PardusError(f"unknown {what} {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
+def check_name(who: str) -> str:
+    if not who.strip() or len(who) > 200 or not who.isprintable():
+        raise PardusError("decisions need the name of who makes them, of up to 200 characters")
+    return who
 
 
 class Entry:
@@ -64,6 +78,11 @@ class Entry:
         self._overruled: set[Decision | Edit] = set()
         self._touched: set[int] = set()
         self._photos: set[Photo] = set()
+
+    def say(self, summary: str, *about: Sighting) -> None:
+        """Word the action for the history, with up to two sightings to picture it."""
+        self.action.summary = summary
+        self.action.first_id, self.action.second_id, *_ = *(s.id for s in about), None, None
 
     def decision(self, first: Sighting, second: Sighting, verdict: str) -> Decision:
         return Decision(
@@ -97,7 +116,7 @@ class Entry:
 
     def set(self, row: Editable, field: str, value: Any) -> None:
         if (before := getattr(row, field)) != value:
-            where = {"subject": row.__tablename__, "row_id": row.id, "field": field}
+            where = {EDITED_BY[type(row)]: row.id, "field": field}
             self.db.add(Edit(action_id=self.action.id, before=before, after=value, **where))
             self.assign(row, field, value)
 
@@ -106,6 +125,8 @@ class Entry:
         setattr(row, field, value)
         if isinstance(row, Decision):
             self.touch(row.ends)
+        elif isinstance(row, Individual):
+            row.version += 1
         elif isinstance(row, Photo):
             self._photos.add(row)
         elif isinstance(row, Sighting):
@@ -127,10 +148,26 @@ class Entry:
             sighting.dirty = True
         flanks = {sighting.flank for sighting in touched if sighting.flank}
         before = {flank: [s.id for s in members(db, flank)] for flank in flanks}
+        traits = {f.individual: {t: getattr(f.individual, t) for t in TRAITS} for f in flanks}
         recluster(self.workspace, db, self.project_id)
-        self.action.absorbed = [[f.id, ids] for f, ids in before.items() if f.merged_into_id]
+        self._inherit(traits)
+        db.add_all(
+            Absorption(action_id=self.action.id, sighting_id=sighting_id, flank_id=flank.id)
+            for flank, sighting_ids in before.items()
+            if flank.merged_into_id
+            for sighting_id in sighting_ids
+        )
         flank = result.flank.code if result and result.flank else ""
         return Outcome(self.action, flank, [p for p in self._photos if p.stage != DONE])
+
+    def _inherit(self, before: dict[Individual, dict[str, str]]) -> None:
+        """Fill an animal's blanks from one that was merged into it, in a way that can be undone."""
+        for gone, traits in before.items():
+            heir = self.db.get(Individual, gone.merged_into_id) if gone.merged_into_id else None
+            for trait, value in traits.items():
+                if value and heir in before and not before[heir][trait]:
+                    setattr(heir, trait, "")  # Linking may have filled it already, unrecorded.
+                    self.set(heir, trait, value)
 
     def _need_consent(self) -> None:
         token = digest(sorted((row.__tablename__, row.id) for row in self._overruled))
@@ -143,8 +180,7 @@ class Entry:
 def acting(
     workspace: Workspace, project_id: str, kind: str, who: str, replace: str = ""
 ) -> Iterator[Entry]:
-    if not who.strip() or len(who) > 200 or not who.isprintable():
-        raise PardusError("a decision needs the name of who made it, of up to 200 characters")
+    check_name(who)
     with workspace.writing(project_id) as db:
         action = Action(project_id=get_project(db, project_id).id, kind=kind, who=who)
         db.add(action)
@@ -154,7 +190,7 @@ def acting(
 
 def edits_of(row: Editable, field: str) -> Select[Edit]:
     """Select the standing edits of one field, the latest first."""
-    query = select(Edit).filter_by(subject=row.__tablename__, row_id=row.id, field=field)
+    query = select(Edit).filter_by(field=field, **{EDITED_BY[type(row)]: row.id})
     return query.join(Action).where(Action.standing).order_by(Edit.id.desc())
 
 
@@ -165,6 +201,8 @@ def describe_earlier(db: Session, rows: Iterable[Decision | Edit]) -> list[Earli
             action = db.get_one(Action, row.action_id)
             found.add(Earlier(action.id, action.who, action.made, action.summary))
         elif isinstance(row, Decision):
-            summary = f"Imported sightings {row.first_id} and {row.second_id} as {row.verdict}"
+            summary = (
+                f"An import gave sightings {row.first_id} and {row.second_id} as {row.verdict}"
+            )
             found.add(Earlier(None, row.who, row.made, summary))
     return sorted(found, key=lambda earlier: (earlier.made, earlier.summary))

@@ -160,7 +160,7 @@ def write_head(head: MaskHead, path: Path) -> None:
 
 
 def load(model: Path | None = None) -> DefaultSegmenter:
-    return DefaultSegmenter(model or WEIGHTS)
+    return DefaultSegmenter(model or hub.head(WEIGHTS))
 
 
 def train(pairs: Sequence[tuple[Image, Mask]], out: Path) -> None:
@@ -168,6 +168,6 @@ def train(pairs: Sequence[tuple[Image, Mask]], out: Path) -> None:
     photos = label_animals(pairs)
     rng = np.random.default_rng(0)
     examples = fitting.make_examples(photos, min(12 * len(photos), 1200), rng)
-    head = read_head(WEIGHTS)
+    head = read_head(hub.head(WEIGHTS))
     fitting.fit(head, examples, steps=len(examples), rate=5e-4, rng=rng)
     write_head(head, out)

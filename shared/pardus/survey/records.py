@@ -30,7 +30,7 @@ class Observation:
     is_target: bool = True
     animal: Animal | None = None
     flank: str = ""
-    confirmed: bool = False  # a person has vouched for its identity
+    confirmed: bool = False  # its name is from the user's own catalogue
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Survey:
     scientific_name: str
     deployments: Deployments
     shots: list[Shot]
-    withheld: int = 0  # photos that show a person, or that may as they are unread
+    withheld: int = 0  # photos that show a person, or may: unread, or moments from one that does
 
 
 # Gives a photo as a JPEG with no metadata, or nothing if its file is gone.

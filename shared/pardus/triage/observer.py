@@ -28,9 +28,9 @@ class Observer:
     def __init__(self, segmenter: str = "default", model: Path | None = None) -> None:
         self._segmenter = chosen = load_segmenter(segmenter, model)
         self._default = chosen if isinstance(chosen, default.DefaultSegmenter) else default.load()
-        self._people, self._side = people.PeopleHead(people.WEIGHTS), side.SideHead(side.WEIGHTS)
-        heads = hub.digest(default.WEIGHTS, people.WEIGHTS, side.WEIGHTS, PROFILES)
-        self.fingerprint = f"{chosen.fingerprint}-triage-2-{heads}"
+        heads = [hub.head(module.WEIGHTS) for module in (people, side, default)]
+        self._people, self._side = people.PeopleHead(heads[0]), side.SideHead(heads[1])
+        self.fingerprint = f"{chosen.fingerprint}-triage-2-{hub.digest(*heads, PROFILES)}"
 
     def observe(
         self,

@@ -19,7 +19,7 @@ SUSPECT, STRONG = 1.0, 3.0
 
 
 class PeopleHead:
-    def __init__(self, weights: Path = WEIGHTS) -> None:
+    def __init__(self, weights: Path) -> None:
         self._weights = load_file(weights)
 
     def __call__(self, scan: Scan, has_target: bool) -> Literal["person", "vehicle"] | None:

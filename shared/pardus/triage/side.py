@@ -34,7 +34,7 @@ def trend(region: Region, view: View) -> Floats:
 
 
 class SideHead:
-    def __init__(self, weights: Path = WEIGHTS) -> None:
+    def __init__(self, weights: Path) -> None:
         self._rightward = load_file(weights)["rightward"]
 
     def __call__(self, region: Region, view: View) -> tuple[Side, float]:

@@ -22,20 +22,19 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
-from pardus.v1 import common_pb2 as pardus_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14pardus/v1/jobs.proto\x12\tpardus.v1\x1a\x16pardus/v1/common.proto\"\x85\x01\n\x03Job\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x0c\n\x04live\x18\x03 \x01(\x08\x12\r\n\x05photo\x18\x04 \x01(\x03\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x10\n\x08revision\x18\x06 \x01(\x03\x12\x1f\n\x05query\x18\x07 \x01(\x0b\x32\x10.pardus.v1.Query\"\"\n\x05Query\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\"[\n\x06\x41nswer\x12!\n\x05scene\x18\x01 \x01(\x0b\x32\x10.pardus.v1.SceneH\x00\x12\x11\n\x07refusal\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x66\x61ilure\x18\x03 \x01(\tH\x00\x42\x08\n\x06resultb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14pardus/v1/jobs.proto\x12\tpardus.v1\"\x85\x01\n\x03Job\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0f\n\x07project\x18\x02 \x01(\t\x12\x0c\n\x04live\x18\x03 \x01(\x08\x12\r\n\x05photo\x18\x04 \x01(\x03\x12\x0e\n\x06sha256\x18\x05 \x01(\t\x12\x10\n\x08revision\x18\x06 \x01(\x03\x12\x1f\n\x05query\x18\x07 \x01(\x0b\x32\x10.pardus.v1.Query\"\"\n\x05Query\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\"*\n\x06\x41nswer\x12\x0f\n\x07refusal\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x61ilure\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pardus.v1.jobs_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOB']._serialized_start=60
-  _globals['_JOB']._serialized_end=193
-  _globals['_QUERY']._serialized_start=195
-  _globals['_QUERY']._serialized_end=229
-  _globals['_ANSWER']._serialized_start=231
-  _globals['_ANSWER']._serialized_end=322
+  _globals['_JOB']._serialized_start=36
+  _globals['_JOB']._serialized_end=169
+  _globals['_QUERY']._serialized_start=171
+  _globals['_QUERY']._serialized_end=205
+  _globals['_ANSWER']._serialized_start=207
+  _globals['_ANSWER']._serialized_end=249
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,3 @@
-from pardus.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Mapping as _Mapping
@@ -33,11 +32,9 @@ class Query(_message.Message):
     def __init__(self, id: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
 
 class Answer(_message.Message):
-    __slots__ = ("scene", "refusal", "failure")
-    SCENE_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("refusal", "failure")
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
-    scene: _common_pb2.Scene
     refusal: str
     failure: str
-    def __init__(self, scene: _Optional[_Union[_common_pb2.Scene, _Mapping]] = ..., refusal: _Optional[str] = ..., failure: _Optional[str] = ...) -> None: ...
+    def __init__(self, refusal: _Optional[str] = ..., failure: _Optional[str] = ...) -> None: ...

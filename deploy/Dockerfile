@@ -1,0 +1,46 @@
+# Two targets: `cpu` runs everything, and `cuda` is for segmentation on an NVIDIA GPU.
+ARG BASE=debian:bookworm-slim
+
+FROM ${BASE} AS runtime
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates python3 \
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /tmp pardus
+# Only /tmp has to be writable.
+ENV PATH=/opt/pardus/bin:$PATH HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba PARDUS_MODELS=/models
+WORKDIR /tmp
+ENTRYPOINT ["pardus"]
+
+FROM runtime AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends python3-venv
+ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
+COPY deploy/requirements.txt /source/deploy/
+RUN python3 -m venv /opt/pardus && pip install --no-deps -r /source/deploy/requirements.txt
+COPY . /source
+RUN pip install --no-deps /source && pardus models /models
+
+FROM runtime AS torch-build
+RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
+ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: PIP_TARGET=/packages
+
+FROM torch-build AS torch-cuda
+COPY deploy/requirements-cuda.txt .
+RUN pip install --no-deps -r requirements-cuda.txt
+
+FROM torch-build AS torch-cpu
+# The same releases as in requirements-cuda.txt, from PyTorch's index of CPU builds.
+ARG TORCH="torch==2.14.1 torchvision==0.29.1"
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-deps --index-url "${TORCH_INDEX}" ${TORCH}
+
+FROM runtime AS cuda
+COPY --from=torch-cuda /packages /opt/pardus/lib/python3.11/site-packages
+COPY --from=build /models /models
+COPY --from=build /opt/pardus /opt/pardus
+USER 10001:10001
+
+FROM runtime AS cpu
+COPY --from=torch-cpu /packages /opt/pardus/lib/python3.11/site-packages
+COPY --from=build /models /models
+COPY --from=build /opt/pardus /opt/pardus
+USER 10001:10001

@@ -1,0 +1,67 @@
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: nats}
+spec:
+  serviceName: nats
+  selector:
+    matchLabels: {app: nats}
+  template:
+    metadata:
+      labels: {app: nats}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: nats
+          image: nats:2.12-alpine
+          command: [nats-server, --config, /etc/nats/nats.conf]
+          env:
+            - name: TOKEN
+              valueFrom:
+                secretKeyRef: {name: pardus, key: PARDUS_NATS_TOKEN}
+          readinessProbe:
+            httpGet: {port: 8222, path: "/healthz?js-server-only=true"}
+          resources:
+            requests: {cpu: 100m, memory: 128Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/nats}
+            - {name: data, mountPath: /data}
+      volumes:
+        - {name: config, configMap: {name: nats}}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 2Gi}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: nats}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true # Replicas have to find each other to become ready.
+  selector: {app: nats}
+  ports:
+    - {name: client, port: 4222}
+    - {name: monitoring, port: 8222}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: nats}
+spec:
+  selector:
+    matchLabels: {app: nats}
+  maxUnavailable: 1

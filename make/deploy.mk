@@ -1,0 +1,38 @@
+BUILDER ?= docker
+TARGET ?= cpu
+IMAGE ?= pardus:$(TARGET)
+COMPOSE ?= docker compose
+
+.PHONY: image compose lock check-k8s check-deploy check-image store-fixture
+
+image:
+	$(BUILDER) build --file deploy/Dockerfile --target $(TARGET) --tag $(IMAGE) $(BUILD_FLAGS) .
+
+compose: image
+	deploy/make-secrets
+	$(COMPOSE) --file deploy/compose.yaml up --detach
+
+lock: | $(BIN)/uv
+	$(BIN)/python deploy/lock.py
+
+# promtool is the system's own, or else Debian's package unpacked here, which needs no root.
+tools: .tools/bin/promtool
+.tools/bin/promtool: | .tools/.installed
+	@if found=$$(command -v promtool); then cp "$$found" $@; \
+	else (cd .tools && (apt-get download promtool || apt-get download prometheus) 2>/dev/null \
+		&& dpkg-deb -x prom*.deb prom && mv prom/usr/bin/promtool bin/ && rm -r prom prom*.deb) \
+	|| echo "Without promtool ('brew install prometheus') the alert rules go untested."; fi
+
+check-k8s: dev tools
+	$(BIN)/pytest tests/deploy/test_kubernetes.py tests/deploy/test_pods.py
+
+check-deploy: dev tools
+	$(BIN)/pytest tests/deploy
+
+# After `make image BUILDER=buildah`.
+check-image: dev
+	PARDUS_IMAGE=$(IMAGE) $(BIN)/pytest -s tests/deploy/test_image.py
+
+# Run once for a release. The stores of earlier releases are never made again.
+store-fixture: dev
+	$(BIN)/python -m tests.deploy.survey

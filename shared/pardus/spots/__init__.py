@@ -1,0 +1,1 @@
+"""A coat's spots, by a Markov random field and active contours, as in the Diploglossus paper."""

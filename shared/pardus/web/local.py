@@ -1,0 +1,113 @@
+"""Serving one result folder on loopback, and doing its work in the background."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from pardus.catalogue.projects import get_project
+from pardus.catalogue.tables import Photo
+from pardus.pipeline import intake, search
+from pardus.pipeline.local import Runner
+from pardus.pipeline.workspace import LOCAL_PROJECT
+from pardus.results import write_outputs
+from pardus.web.app import create_app
+from pardus.web.guard import log_in
+from pardus.web.host import Visitor
+
+LOOPBACK = "127.0.0.1"
+QUIET = 3.0  # seconds without a change before sightings.csv and report.html are rewritten
+
+
+class _Closing(Exception):
+    """Ends a run between two photos. What is left stays owed."""
+
+
+class Laptop:
+    """The host for one person and one folder. Use it as a context manager."""
+
+    def __init__(self, folder: Path, runner: Runner, who: str) -> None:
+        self.folder, self.runner, self.workspace = folder, runner, runner.workspace
+        self.visitor = Visitor(who, frozenset(("upload", "read", "review", "admin")), LOCAL_PROJECT)
+        self.code, self._secret = secrets.token_urlsafe(24), secrets.token_urlsafe(32)
+        self._unspent = threading.Lock()
+        self._wake = threading.Event()
+        self._closing = self._outdated = False
+        self._worker = threading.Thread(target=self._work)
+
+    def __enter__(self) -> "Laptop":
+        self._wake.set()
+        self._worker.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        self._wake.set()
+        self._worker.join()
+        self._write()
+
+    def app(self) -> FastAPI:
+        app = create_app(self.workspace, self, by_link=True)
+        app.add_api_route("/login/{code}", self._enter)
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
+        return app
+
+    def authenticate(self, secret: str) -> Visitor | None:
+        return self.visitor if _equal(secret, self._secret) else None
+
+    def upload(self, project_id: str, path: str, data: bytes) -> None:
+        self.submit(project_id, [intake.upload(self.workspace, project_id, path, data)])
+
+    def submit(self, project_id: str, photos: Sequence[Photo]) -> None:
+        self._outdated = True
+        self._wake.set()
+
+    def search(
+        self, project_id: str, data: bytes
+    ) -> tuple[str, list[tuple[search.Subject, list[search.Candidate]]]]:
+        with self.workspace.reading() as db:
+            project = get_project(db, project_id)
+        content, found = search.find_subjects(self.runner.observer(project), data, project.species)
+        return content, [(s, search.rank(self.runner.matcher, project_id, s.cutout)) for s in found]
+
+    def _enter(self, request: Request, code: str) -> Response:
+        """Trade the link, once, for a cookie. The browser that did so may follow it again."""
+        response = RedirectResponse(f"/p/{LOCAL_PROJECT}/", 303)
+        if _equal(code, self.code) and self._unspent.acquire(blocking=False):
+            return log_in(request, response, self._secret)
+        return response
+
+    def _work(self) -> None:
+        while not self._closing:
+            woken = self._wake.wait(QUIET if self._outdated else None)
+            self._wake.clear()
+            try:
+                if not woken:
+                    self._write()
+                elif not self._closing:
+                    self.runner.run(LOCAL_PROJECT, self._progress)
+            except _Closing:
+                pass
+            except Exception as error:
+                logging.getLogger(__name__).error("pardus: %s", error)
+                with self.workspace.writing(LOCAL_PROJECT) as db:
+                    get_project(db, LOCAL_PROJECT).failure = str(error)[:500]
+
+    def _progress(self, stage: str, done: int, total: int) -> None:
+        self._outdated = self._outdated or stage != "clustering"
+        if self._closing:
+            raise _Closing
+
+    def _write(self) -> None:
+        if self._outdated:
+            self._outdated = False
+            write_outputs(self.runner, self.folder)
+
+
+def _equal(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
