@@ -6,7 +6,16 @@ Times that Pardus stamps are UTC. Times from cameras have no zone. IDs are never
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    UniqueConstraint,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from pardus.geometry import Box
@@ -18,6 +27,7 @@ ACTIVE = ("pending", "identified", "unidentifiable")
 # What has become of a photo's `pixels`: see operations.retention.
 KEPT, DROPPING, DROPPED = "kept", "dropping", "dropped"
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+MAX_ID = 2**63 - 1
 
 
 def now() -> datetime:
@@ -39,6 +49,7 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar = {
+        int: BigInteger().with_variant(Integer(), "sqlite"),  # SQLite's has 64 bits already
         float: Double,
         dict[str, Any]: JSON,
         list[Any]: JSON(none_as_null=True),

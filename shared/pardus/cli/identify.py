@@ -64,6 +64,8 @@ def identify(
 
 def summary(result: "Result") -> str:
     lines = counted(result.counts)
+    if result.counts.photos.get("other_species") and not result.counts.flanks:
+        lines.append("No animal was of the species asked for; --species chooses another.")
     if result.skipped:
         lines.append(f"Files skipped as not photos: {len(result.skipped)}, named in the report")
     if result.removed:
