@@ -16,8 +16,10 @@ from torch import Tensor
 from pardus.arrays import Image
 from pardus.errors import PardusError
 from pardus.networks.hub import Model
+from pardus.networks.integer import IntegerLinear
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+ARITHMETIC = ("float32", "bfloat16", "int8")
 
 Loaded = TypeVar("Loaded")
 
@@ -39,18 +41,23 @@ def device() -> torch.device:
 
 
 @cache
-def precision() -> torch.dtype:
-    """Return bfloat16 where the hardware has it, unless PARDUS_PRECISION says otherwise."""
-    choices = {"bfloat16": torch.bfloat16, "float32": torch.float32}
+def arithmetic() -> str:
+    """Return the fastest of `ARITHMETIC` on this hardware, unless PARDUS_PRECISION names one."""
+    on_x86 = device().type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    offered = ARITHMETIC if on_x86 else ARITHMETIC[:2]
     if chosen := os.environ.get("PARDUS_PRECISION"):
-        if chosen not in choices:
-            raise PardusError(f"PARDUS_PRECISION is {chosen!r}; choose bfloat16 or float32")
-        return choices[chosen]
-    if device().type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+        if chosen not in offered:
+            raise PardusError(f"PARDUS_PRECISION is {chosen!r}; choose from {', '.join(offered)}")
+        return chosen
+    if on_x86:
+        return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "int8"
+    native = device().type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native else "float32"
+
+
+def precision() -> torch.dtype:
+    """Return the type of the tensors that pass between layers."""
+    return torch.bfloat16 if arithmetic() == "bfloat16" else torch.float32
 
 
 def place(tensor: Tensor) -> Tensor:
@@ -79,16 +86,24 @@ def normalise(image: Image) -> Tensor:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     """Multi-head attention over (tokens, channels)."""
-    split = (x.unflatten(1, (heads, -1)).transpose(0, 1)[None] for x in (query, key, value))
+    split = (x.view(len(x), heads, -1).transpose(0, 1)[None] for x in (query, key, value))
     return F.scaled_dot_product_attention(*split)[0].transpose(0, 1).flatten(1)
 
 
 class Network:
     """A model's weights by name. Calls change nothing, so threads may share one."""
 
+    heavy: tuple[str, ...] = ()  # how the names end of the linear layers that may use integers
+
     def __init__(self, model: Model) -> None:
         weights = load_file(model.folder() / "model.safetensors")
         self.prepare(weights)
+        layers = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
+        self._integer = {
+            name: IntegerLinear(weights.pop(f"{name}.weight"), weights.pop(f"{name}.bias"))
+            for name in layers
+            if name.endswith(self.heavy) and arithmetic() == "int8"
+        }
         self.weights = {name: place(weight) for name, weight in weights.items()}
 
     def prepare(self, weights: dict[str, Tensor]) -> None:
@@ -98,7 +113,7 @@ class Network:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
 
     def linear(self, x: Tensor, name: str) -> Tensor:
-        return F.linear(x, *self.layer(name))
+        return self._integer[name](x) if name in self._integer else F.linear(x, *self.layer(name))
 
     def norm(self, x: Tensor, name: str, eps: float = 1e-6) -> Tensor:
         return F.layer_norm(x, x.shape[-1:], *self.layer(name), eps)

@@ -27,7 +27,7 @@ def vary(
         twin = photo.labels.any() and rng.random() < 0.5
         picture = paste(picture, photo if twin else animals[rng.integers(len(animals))], rng)
     if rng.random() < 0.3:
-        picture = _obstruct(picture, others[rng.integers(len(others))], rng)
+        picture = _obstruct(picture, others[int(rng.integers(len(others)))], rng)
     picture = Labelled(relight(picture.pixels, rng), picture.labels)
     return _print_banner(picture, rng) if rng.random() < 0.15 else picture
 

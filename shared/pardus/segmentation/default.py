@@ -24,13 +24,14 @@ from pardus.photos.decoding import resize_mask, shrink
 from pardus.segmentation import fitting
 from pardus.segmentation.base import Region
 from pardus.segmentation.examples import label_animals
-from pardus.segmentation.head import FINE, MaskHead, View, look
-from pardus.segmentation.instances import separate, territories
+from pardus.segmentation.head import FINE, MaskHead, View, look, look_again
+from pardus.segmentation.instances import distance_to, separate, territories
 from pardus.segmentation.windows import around, brighten, crop, to_frame, to_window
 
 WEIGHTS = Path(__file__).with_name("default.safetensors")
-FRAME_CELLS, CLOSE_CELLS, DETECTOR_CELLS = 400, 320, 108
-CLOSE_AREA = 0.6  # an animal whose window fills more of the frame gets no closer look
+FRAME_CELLS, CLOSE_CELLS, DETECTOR_CELLS = 266, 320, 108
+FOCUS_CELLS = 190  # the most that a second look computes: those on the animal and round it
+MIN_GAIN = 1.4  # in patches on the animal, for which a second look is worth taking
 MARGIN = 0.15
 MAX_ANIMALS = 12
 MIN_SCORE = 0.75
@@ -74,12 +75,10 @@ class DefaultSegmenter:
         found = []
         for number in 1 + np.argsort(-areas, kind="stable")[: min(MAX_ANIMALS, (areas > 0).sum())]:
             view, mine, own = scan.view, labels == number, np.where(nearest == number, logits, -9)
-            window = around(Region.from_frame_mask(mine, 1).box, scan.frame, MARGIN, at_least=0.2)
-            if window.area < CLOSE_AREA:
-                view = look(scan.frame, CLOSE_CELLS, window)
-                close = self._animals(view)
-                mine = _cut(mine, window, close) > 0.5
-                own = np.where(_cut(nearest == number, window, close) > 0.5, close, -9)
+            if closer := _look_closer(scan, mine):
+                view, close = closer, self._animals(closer)
+                mine = _cut(mine, view.window, close) > 0.5
+                own = np.where(_cut(nearest == number, view.window, close) > 0.5, close, -9)
             region = _region(own, mine, view.window)
             if region is not None and region.score >= MIN_SCORE:
                 found.append((region, view))
@@ -108,9 +107,20 @@ class DefaultSegmenter:
         return np.asarray(cv2.resize(logits[0, 0].float().cpu().numpy(), None, fx=FINE, fy=FINE))
 
 
+def _look_closer(scan: Scan, animal: Mask) -> View | None:
+    """Look again at an animal, unless it fills so much of the frame that little is gained."""
+    window = around(Region.from_frame_mask(animal, 1).box, scan.frame, MARGIN, at_least=0.2)
+    focus = distance_to(animal) <= 1.25 * FINE
+    share = float(focus[window.slices(*focus.shape[::-1])].mean())
+    cells = min(round(FOCUS_CELLS / share), CLOSE_CELLS)
+    if cells / window.area < MIN_GAIN * FRAME_CELLS:
+        return None
+    return look_again(scan.frame, cells, window, scan.view, focus)
+
+
 def _solid(logits: Floats) -> Mask:
     """Return the animal pixels, without specks and patches that are doubtful throughout."""
-    _, pieces = cv2.connectedComponents(np.uint8(logits > 0))
+    _, pieces = cv2.connectedComponents((logits > 0).astype(np.uint8))
     return np.asarray((np.bincount(pieces.ravel(), (logits > 0.5).ravel()) >= 16)[pieces])
 
 
@@ -123,17 +133,14 @@ def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
         [0, down, window.y * height + down / 2 - 0.5],
     ]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(
-        cv2.warpAffine(
-            np.float32(values), np.array(matrix), (columns, rows), None, flags, cv2.BORDER_REPLICATE
-        )
-    )
+    source, size = values.astype(np.float32), (columns, rows)
+    return np.asarray(cv2.warpAffine(source, np.array(matrix), size, None, flags, cv2.BORDER_REPLICATE))
 
 
 def _region(logits: Floats, seed: Mask, window: Box) -> Region | None:
     """Return the pieces of a window's mask that touch `seed`, at three times the resolution."""
     fine = cv2.resize(logits, None, fx=3, fy=3)
-    _, pieces = cv2.connectedComponents(np.uint8(fine > 0))
+    _, pieces = cv2.connectedComponents((fine > 0).astype(np.uint8))
     touched = pieces[resize_mask(seed, fine.shape[1], fine.shape[0])]
     mask = (np.bincount(touched, minlength=pieces.max() + 1) > 0)[pieces] & (fine > 0)
     if not mask.any():

@@ -29,7 +29,7 @@ class Example(NamedTuple):
 def make_examples(photos: Sequence[Labelled], count: int, rng: Generator) -> list[Example]:
     """Return `count` varied pictures, about 1 MB each, taking the photos in turn."""
     examples = []
-    for index in np.resize(rng.permutation(len(photos)), count):
+    for index in np.resize(rng.permutation(len(photos)), count).tolist():
         picture = vary(photos[index], photos, (COLUMNS * PATCH, ROWS * PATCH), rng)
         view = look(picture.pixels, COLUMNS * ROWS)
         size = COLUMNS * FINE, ROWS * FINE

@@ -1,5 +1,6 @@
 """The default method's fitted part: from DINOv2's patches to a fine mask."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pardus.arrays import Image
+from pardus.arrays import Image, Ints, Mask
 from pardus.geometry import Box
 from pardus.networks.dino import CHANNELS, PATCH, dino
 from pardus.networks.runtime import fit_cells, normalise, resize
@@ -27,11 +28,32 @@ class View:
 
 def look(frame: Image, cells: int, window: Box = WHOLE) -> View:
     """Run DINOv2 on a window scaled to about `cells` patches."""
+    pixels, guide = _scaled(frame, cells, window)
+    rows, columns = (side // PATCH for side in pixels.shape[:2])
+    patches = dino()(pixels, np.ones((rows, columns), bool))
+    return View(window, patches.view(rows, columns, CHANNELS), guide)
+
+
+def look_again(frame: Image, cells: int, window: Box, first: View, focus: Mask) -> View:
+    """Like `look`, but away from `focus` keep what `first` saw. Both cover the whole frame."""
+    pixels, guide = _scaled(frame, cells, window)
+    rows, columns = (side // PATCH for side in pixels.shape[:2])
+    down = window.y + window.height * (np.arange(rows) + 0.5) / rows
+    across = window.x + window.width * (np.arange(columns) + 0.5) / columns
+
+    def under(shape: Sequence[int]) -> tuple[Ints, Ints]:
+        return (down * shape[0]).astype(int)[:, None], (across * shape[1]).astype(int)
+
+    patches, chosen = first.patches[under(first.patches.shape)], focus[under(focus.shape)]
+    patches[torch.from_numpy(chosen)] = dino()(pixels, chosen)
+    return View(window, patches, guide)
+
+
+def _scaled(frame: Image, cells: int, window: Box) -> tuple[Image, Tensor]:
     pixels = crop(frame, window)
     columns, rows = fit_cells(pixels.shape[1], pixels.shape[0], cells)
     pixels = brighten(resize(pixels, columns * PATCH, rows * PATCH))
-    guide = normalise(resize(pixels, columns * FINE, rows * FINE))[0]
-    return View(window, dino()(pixels), guide)
+    return pixels, normalise(resize(pixels, columns * FINE, rows * FINE))[0]
 
 
 def _conv(inputs: int, outputs: int, dilation: int = 1, stride: int = 1) -> nn.Sequential:

@@ -39,28 +39,31 @@ def separate(
             labels[claimed & (logits > best)] = len(kept)
             best = np.maximum(best, logits)
 
-    boxed = len(kept)
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(mask & (labels == 0)))
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats((mask & (labels == 0)).astype(np.uint8))
     for index in 1 + np.argsort(-stats[1:count, cv2.CC_STAT_AREA], kind="stable"):
         piece = pieces == index
-        labels[piece] = _host(piece, labels, boxed) or labels.max() + 1
+        labels[piece] = _host(piece, labels) or labels.max() + 1
     return labels
 
 
-def _host(piece: Mask, labels: Ints, boxed: int) -> int:
+def _host(piece: Mask, labels: Ints) -> int:
     """Return the animal that a piece in no box is part of, or 0."""
     if not labels.any():
         return 0
-    distances = cv2.distanceTransform(np.uint8(~piece), cv2.DIST_L2, 3)[labels > 0]
+    distances = distance_to(piece)[labels > 0]
     nearest = int(labels[labels > 0][distances.argmin()])
     area = (labels == nearest).sum()
     near = distances.min() <= GAP * np.sqrt(max(area, piece.sum()))
     return nearest if near else 0
 
 
+def distance_to(mask: Mask) -> Floats:
+    return np.asarray(cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3))
+
+
 def territories(labels: Ints) -> Ints:
     """Give every pixel the number of the nearest animal."""
     _, nearest = cv2.distanceTransformWithLabels(
-        np.uint8(labels == 0), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        (labels == 0).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return np.asarray(labels[labels > 0][nearest - 1])

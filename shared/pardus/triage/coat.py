@@ -11,7 +11,7 @@ from pardus.segmentation.base import Region
 from pardus.segmentation.windows import around, brighten, crop
 from pardus.triage.species import Species
 
-ANIMALS = slice(0, 4000)  # ImageNet-21k's classes are in WordNet's order, animals first
+CELLS = 35
 # Far below a half: look-alikes share the vote, and missing a target is the costlier error.
 MIN_SHARE = 0.1
 BLACK, WHITE = 8, 240
@@ -21,8 +21,8 @@ def is_species(frame: Image, region: Region, species: Species) -> Literal["yes",
     """Answer "unseen" for a silhouette or a coat burnt out by the flash, which could be either."""
     if not species.classes:
         return "yes"
-    chances = convnext()(brighten(crop(frame, around(region.box, frame, 0.05))))
-    if chances[list(species.classes)].sum() >= MIN_SHARE * chances[ANIMALS].sum():
+    chances = convnext()(brighten(crop(frame, around(region.box, frame, 0.05))), CELLS)
+    if chances[list(species.classes)].sum() >= MIN_SHARE:
         return "yes"
     grey = cv2.cvtColor(shrink(crop(frame, region.box), 200), cv2.COLOR_RGB2GRAY)
     coat = grey[resize_mask(region.mask, grey.shape[1], grey.shape[0])]
