@@ -4,9 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 from sqlalchemy import Select, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from pardus.arrays import Floats, Ints
+from pardus.catalogue.database import chunks
 from pardus.catalogue.names import name_groups
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import REASONS, summarise
@@ -84,13 +85,17 @@ def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]
     doubts.refresh_links(db, project_id, looked_at, links)
 
     unfinished = {s.photo for s in sightings if s.photo.status == "pending"}
+    photos = {s.photo_id: s.photo for s in sightings if s in stirred or s.photo in unfinished}
+    for chunk in chunks(photos):
+        framed = select(Photo).where(Photo.id.in_(chunk)).options(selectinload(Photo.sightings))
+        db.scalars(framed).all()  # One query, where `summarise` would make one a photo.
     for sighting in sightings:
         sighting.dirty = False
         if sighting.flank is None:
             sighting.confidence = None
             if sighting.status == "identified":
                 sighting.status = "pending"
-    for photo in {sighting.photo for sighting in sightings}:
+    for photo in photos.values():
         summarise(photo)
     return [photo for photo in unfinished if photo.status != "pending"]
 
