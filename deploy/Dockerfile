@@ -17,7 +17,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
 COPY deploy/requirements.txt /source/deploy/
 RUN python3 -m venv /opt/pardus && pip install --no-deps -r /source/deploy/requirements.txt
 COPY . /source
-RUN pip install --no-deps /source && pardus models /models
+RUN pip install --no-deps --no-build-isolation /source && pardus models /models
 
 FROM runtime AS torch-build
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip

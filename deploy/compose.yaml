@@ -10,10 +10,10 @@ x-settings: &settings
   PARDUS_HOST: 0.0.0.0
   PARDUS_DATABASE_URL: ${PARDUS_DATABASE_URL:?run deploy/make-secrets}
   PARDUS_NATS_URL: nats://nats:4222
-  PARDUS_NATS_TOKEN: ${PARDUS_NATS_TOKEN:?}
+  PARDUS_NATS_TOKEN: ${PARDUS_NATS_TOKEN:?run deploy/make-secrets}
   PARDUS_S3_URL: ${PARDUS_S3_URL:-http://minio:9000}
-  PARDUS_S3_ACCESS_KEY: ${PARDUS_S3_ACCESS_KEY:?}
-  PARDUS_S3_SECRET_KEY: ${PARDUS_S3_SECRET_KEY:?}
+  PARDUS_S3_ACCESS_KEY: ${PARDUS_S3_ACCESS_KEY:?run deploy/make-secrets}
+  PARDUS_S3_SECRET_KEY: ${PARDUS_S3_SECRET_KEY:?run deploy/make-secrets}
 
 x-pardus: &pardus
   <<: *confined
@@ -29,6 +29,7 @@ x-service: &service
   depends_on:
     setup: {condition: service_completed_successfully}
   stop_grace_period: 1m
+  networks: {default: {aliases: [metrics]}}
   healthcheck:
     test:
       - CMD
@@ -48,7 +49,7 @@ services:
     restart: "no"
     environment:
       <<: *settings
-      PARDUS_ADMIN_TOKEN: ${PARDUS_ADMIN_TOKEN:?}
+      PARDUS_ADMIN_TOKEN: ${PARDUS_ADMIN_TOKEN:?run deploy/make-secrets}
     depends_on: [nats, minio, postgres]
   gateway:
     <<: *service
@@ -94,7 +95,7 @@ services:
     shm_size: 256m
     environment:
       POSTGRES_USER: pardus
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/make-secrets}
     volumes: ["postgres:/var/lib/postgresql"]
 
   prometheus:
@@ -107,8 +108,9 @@ services:
     image: grafana/grafana:12.2.0
     ports: ["127.0.0.1:3000:3000"]
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/make-secrets}
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboard.json
     volumes:
       - ./grafana/datasource.yml:/etc/grafana/provisioning/datasources/pardus.yml:ro

@@ -15,14 +15,6 @@ compose: image
 lock: | $(BIN)/uv
 	$(BIN)/python deploy/lock.py
 
-# promtool is the system's own, or else Debian's package unpacked here, which needs no root.
-tools: .tools/bin/promtool
-.tools/bin/promtool: | .tools/.installed
-	@if found=$$(command -v promtool); then cp "$$found" $@; \
-	else (cd .tools && (apt-get download promtool || apt-get download prometheus) 2>/dev/null \
-		&& dpkg-deb -x prom*.deb prom && mv prom/usr/bin/promtool bin/ && rm -r prom prom*.deb) \
-	|| echo "Without promtool ('brew install prometheus') the alert rules go untested."; fi
-
 check-k8s: dev tools
 	$(BIN)/pytest tests/deploy/test_kubernetes.py tests/deploy/test_pods.py
 

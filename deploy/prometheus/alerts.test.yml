@@ -51,22 +51,22 @@ tests:
       - {alertname: PardusDeadLetters, eval_time: 15m}
 
   - name: a camera that has been silent for three days, until it counts as collected
-    interval: 1h
-    input_series:
-      - series: pardus_camera_last_photo_timestamp_seconds{project="p",camera="quiet"}
-        values: 0x400
+    interval: 1m
+    input_series: # two, four and fifteen days before the test's clock starts
       - series: pardus_camera_last_photo_timestamp_seconds{project="p",camera="busy"}
-        values: 0+3600x400
+        values: -172800x5
+      - series: pardus_camera_last_photo_timestamp_seconds{project="p",camera="quiet"}
+        values: -345600x5
+      - series: pardus_camera_last_photo_timestamp_seconds{project="p",camera="collected"}
+        values: -1296000x5
     alert_rule_test:
-      - {alertname: PardusCameraSilent, eval_time: 2d}
       - alertname: PardusCameraSilent
-        eval_time: 4d
+        eval_time: 2m
         exp_alerts:
           - exp_labels: {severity: warning, project: p, camera: quiet}
             exp_annotations:
               summary: >-
                 Camera quiet of p has sent nothing for three days. pardus status says which it is.
-      - {alertname: PardusCameraSilent, eval_time: 15d}
 
   - name: a lasting outage, and a gateway that has gone
     interval: 1m

@@ -9,9 +9,5 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: pardus
-    dns_sd_configs: # Each name resolves to all of a service's replicas.
-      - names: [gateway, segmentation, features, scoring, clustering]
-        type: A
-        port: 9464
-    relabel_configs:
-      - {source_labels: [__meta_dns_name], target_label: service}
+    dns_sd_configs: # In Compose and in Kubernetes, this name resolves to every service's replicas.
+      - {names: [metrics], type: A, port: 9464}

@@ -7,13 +7,6 @@ spec:
     metadata:
       labels: {role: pardus}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: pardus
           image: pardus
@@ -32,10 +25,6 @@ spec:
             - name: PARDUS_S3_SECRET_KEY
               valueFrom:
                 secretKeyRef: {name: pardus, key: PARDUS_S3_SECRET_KEY}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
       volumes:

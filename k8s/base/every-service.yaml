@@ -6,6 +6,7 @@ metadata: {name: any}
 spec:
   template:
     metadata:
+      labels: {tier: service}
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9464"

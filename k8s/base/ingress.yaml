@@ -1,4 +1,4 @@
-# For the cluster's default controller. The annotations are NGINX's; others need their own.
+# For a controller that reads ingress-nginx's annotations. Others need their own, and their class.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -8,6 +8,7 @@ metadata:
     nginx.ingress.kubernetes.io/proxy-body-size: "0" # The gateway sets the limits.
     nginx.ingress.kubernetes.io/proxy-read-timeout: "3600" # for streams, and a waking GPU
 spec:
+  ingressClassName: nginx
   tls:
     - {hosts: [api.pardus.example], secretName: ingress-tls}
   rules:
@@ -28,6 +29,7 @@ metadata:
     nginx.ingress.kubernetes.io/proxy-body-size: 64m
     nginx.ingress.kubernetes.io/proxy-read-timeout: "600"
 spec:
+  ingressClassName: nginx
   tls:
     - {hosts: [pardus.example], secretName: ingress-tls}
   rules:

@@ -11,6 +11,7 @@ from sqlalchemy import select, text, update
 from pardus.catalogue.tables import Base, Individual, Photo, Project, Question, Token, now
 from pardus.exchange.sightings import sightings_csv
 from pardus.operations import retention
+from pardus.photos.decoding import decode, encode_jpeg, shrink
 from pardus.pipeline import intake, placing, upkeep
 from pardus.pipeline.workspace import LOCAL_PROJECT as LOCAL
 from pardus.review import corrections, decisions, history
@@ -20,6 +21,12 @@ from tests.studio import Studio, portrait
 STORES = Path(__file__).with_name("stores")
 COATS = {"deleted": 9, "a1": 1, "a2": 1, "b1": 2, "b2": 2, "c": 3, "empty": None, "dropped": None}
 DEPLOYMENTS = b"station,latitude,longitude,start,end\nridge,-1.5,35.1,2024-06-01,2024-06-30\n"
+
+
+def shot(name):
+    """Photos of one coat differ only after their last pixel, so that the archive is small."""
+    pixels = decode(portrait(*filter(None, [COATS[name]]))).pixels
+    return encode_jpeg(shrink(pixels, 400)) + name.encode()
 
 
 def insist(decide, workspace, *arguments, project=LOCAL):
@@ -49,11 +56,12 @@ def make(folder):
     """
     studio = Studio(folder)
     workspace, ids = studio.workspace, {}
-    for seed, (name, coat) in enumerate(COATS.items()):
-        data = portrait(*filter(None, [coat]), seed=seed)
-        taken = {"taken": f"2024-06-{max(seed, 1):02d}T20:00:{seed:02d}"}
-        ids[name] = intake.upload(workspace, LOCAL, f"ridge/{name}.jpg", data, stated=taken).id
-    studio.add("ridge/copy.jpg", 1, seed=1)
+    for day, name in enumerate(COATS):
+        taken = {"taken": f"2024-06-{max(day, 1):02d}T20:00:{day:02d}"}
+        ids[name] = intake.upload(
+            workspace, LOCAL, f"ridge/{name}.jpg", shot(name), stated=taken
+        ).id
+    intake.upload(workspace, LOCAL, "ridge/copy.jpg", shot("a1"))
     intake.upload(workspace, LOCAL, "ridge/broken.jpg", b"not a photo")
     placing.set_deployments(workspace, LOCAL, DEPLOYMENTS)
     studio.finish()
@@ -114,4 +122,4 @@ if __name__ == "__main__":
             assert not connection.execute(text("PRAGMA foreign_key_check")).all()
         engine.dispose()
         STORES.mkdir(exist_ok=True)
-        print(shutil.make_archive(STORES / version("pardus"), "zip", scratch))
+        print(shutil.make_archive(STORES / version("pardus"), "xztar", scratch))

@@ -45,8 +45,6 @@ def first_photo(server):
 def test_new_stores_get_the_same_catalogue_from_a_backup(server, surveyed, install, tmp_path):
     move(server.workspace, surveyed, "south")
     secret = tokens.create(server.workspace.engine, "north", "upload", "camera")
-    newest = intake.upload(server.workspace, "north", "gone.jpg", portrait(seed=21)).id
-    upkeep.delete_photo(server.workspace, "north", newest)
     taken = server.pardus("backup", tmp_path / "backup")
     assert "Backed up 16 photos of 2 projects" in taken.stdout, taken.stderr
     assert (tmp_path / "backup").stat().st_mode & 0o077 == 0
@@ -55,6 +53,7 @@ def test_new_stores_get_the_same_catalogue_from_a_backup(server, surveyed, insta
     restored = fresh.pardus("restore", tmp_path / "backup")
     assert restored.returncode == 0, restored.stderr
     assert state(fresh) == state(server)
+    newest = intake.upload(server.workspace, "north", "too late.jpg", portrait(seed=21)).id
     assert tokens.find(fresh.workspace.engine, secret).label == "camera"
     assert intake.upload(fresh.workspace, "north", "next.jpg", portrait(seed=22)).id > newest
     matcher = Matcher(fresh.workspace)

@@ -10,12 +10,12 @@ from pardus.errors import Conflict
 from pardus.exchange.options import FORMATS, ExportOptions
 from pardus.operations import retention
 from pardus.operations.move import move
-from pardus.pipeline import exports, upkeep
+from pardus.pipeline import exports, intake, upkeep
 from pardus.pipeline.workspace import LOCAL_PROJECT as LOCAL
 from pardus.results import write_outputs
 from pardus.review import corrections, history
 from tests.deploy.pages import crawl
-from tests.deploy.survey import age, by_name, insist
+from tests.deploy.survey import age, by_name, insist, shot
 
 
 def photo(studio, name):
@@ -79,7 +79,7 @@ def test_no_correction_leaves_a_photo_waiting_for_pixels(studio, unmasked):
 
 def test_uploading_a_photo_again_brings_it_back(studio, unmasked):
     expire(studio)
-    studio.add("ridge/b2.jpg", 2, seed=4)
+    intake.upload(studio.workspace, LOCAL, "ridge/b2.jpg", shot("b2"))
     history.undo(studio.workspace, LOCAL, unmasked.action.id, who="tester")
     rows = by_name(studio.finish().values())
     assert rows["b2"].flank_id == rows["b1"].flank_id

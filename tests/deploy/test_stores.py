@@ -21,11 +21,26 @@ from tests.deploy import survey
 from tests.deploy.pages import crawl
 from tests.studio import Studio
 
+ARCHIVES = {path.name.removesuffix(".tar.xz"): path for path in survey.STORES.glob("*.tar.xz")}
 
-@pytest.fixture(params=sorted(survey.STORES.glob("*.zip")), ids=lambda path: path.stem)
+
+@pytest.fixture(params=[*sorted(ARCHIVES), "other models"])
 def folder(request, tmp_path):
-    shutil.unpack_archive(request.param, tmp_path / "old")
-    return tmp_path / "old"
+    """Each release's store, and today's as it will look to a release with other models."""
+    folder = tmp_path / "old"
+    if request.param in ARCHIVES:
+        shutil.unpack_archive(ARCHIVES[request.param], folder, filter="data")
+        return folder
+    shutil.copytree(request.getfixturevalue("surveyed"), folder)
+    with closing(sqlite3.connect(folder / STORE_NAME)) as db, db:
+        db.execute("UPDATE photos SET segmented_with = 'old' WHERE segmented_with NOT NULL")
+        db.execute("UPDATE sightings SET described_with = 'old', scored_with = 'old'")
+        db.execute("UPDATE segments SET fingerprint = 'old'")
+    for path in list(folder.rglob("features-*")):
+        path.rename(path.with_name("features-old"))
+    for path in (*folder.rglob("features-old"), *folder.glob("blobs/*/index/*")):
+        path.write_bytes(b"a format that only its own release reads")
+    return folder
 
 
 def raw_rows(folder):
@@ -47,7 +62,7 @@ def table(data):
 
 
 def test_there_is_a_store_and_the_next_will_use_every_table(studio):
-    assert list(survey.STORES.glob("*.zip"))
+    assert ARCHIVES
     assert [name for name, rows in survey.contents(studio.workspace).items() if not rows] == []
 
 

@@ -3,7 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: pardus
 
-resources: [../../base, minio.yaml, postgres.yaml, network.yaml]
+resources: [../../base, ../../monitoring, minio.yaml, postgres.yaml, network.yaml]
+components: [../../confined]
 
 images:
   - {name: pardus, newName: pardus, newTag: cpu}

@@ -9,15 +9,6 @@ spec:
     metadata:
       labels: {app: minio}
     spec:
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        fsGroup: 10001
-        fsGroupChangePolicy: OnRootMismatch
-        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: minio
           image: minio
@@ -38,10 +29,6 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 512Mi}
             limits: {memory: 2Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /data}
   volumeClaimTemplates:

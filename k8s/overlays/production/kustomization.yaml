@@ -1,10 +1,11 @@
-# GPU segmentation, your own S3 and PostgreSQL, three NATS replicas, and TLS on every hop.
-# Everything to change is in this file.
+# GPU segmentation, your own S3 and PostgreSQL, three NATS replicas, and TLS on every hop
+# that carries data. Everything to change is in this file.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: pardus
 
-resources: [../../base, network.yaml]
+resources: [../../base, ../../monitoring, network.yaml]
+components: [../../confined]
 
 images:
   - {name: pardus, newName: registry.example/pardus, newTag: 0.1.0-cpu}
@@ -41,7 +42,13 @@ patches:
       apiVersion: keda.sh/v1alpha1
       kind: ScaledObject
       metadata: {name: segmentation, namespace: pardus}
-      spec: {minReplicaCount: 0, maxReplicaCount: 4, cooldownPeriod: 600, pollingInterval: 5}
+      spec:
+        minReplicaCount: 0
+        maxReplicaCount: 4
+        cooldownPeriod: 600
+        pollingInterval: 5
+        # Work goes on while KEDA cannot read the lag.
+        fallback: {failureThreshold: 24, replicas: 1, behavior: currentReplicasIfHigher}
   - path: gpu.yaml
   - path: replicas.yaml
   - path: tls.yaml

@@ -1,7 +1,7 @@
 """`pardus doctor`, `backup`, `restore`, `move` and `retention`."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -110,18 +110,20 @@ def retention(
 def _stores() -> Iterator["Workspace"]:
     from sqlalchemy.exc import DBAPIError
 
-    from pardus_services.operations.servers import schema_fault
-    from pardus_services.runtime.backends import Backends, first_line
-    from pardus_services.runtime.settings import Settings
+    from pardus.catalogue.database import connect
+    from pardus.pipeline.workspace import Workspace
+    from pardus_services.runtime.backends import first_line, open_store, schema_fault
+    from pardus_services.runtime.settings import StoreSettings
 
-    with closing(Backends(Settings.read())) as backends:
-        try:
-            if fault := schema_fault(backends.workspace.engine):
-                raise PardusError(fault)
-            backends.store.check()
-            yield backends.workspace
-        except DBAPIError as error:
-            raise PardusError(f"the database failed: {first_line(error)}") from None
+    settings = StoreSettings.read()
+    engine, store = connect(settings.database), open_store(settings)
+    try:
+        if fault := schema_fault(engine):
+            raise PardusError(fault)
+        store.check()
+        yield Workspace(engine, store)
+    except DBAPIError as error:
+        raise PardusError(f"the database failed: {first_line(error)}") from None
 
 
 def _report(done: str, summary: "Summary", source: str) -> None:

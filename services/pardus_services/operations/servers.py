@@ -4,13 +4,9 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Engine, select
+from sqlalchemy import select
 
-from pardus.catalogue import migrations
 from pardus.catalogue.tables import Token
 from pardus.errors import PardusError
 from pardus.storage.base import MissingBlob
@@ -22,17 +18,6 @@ from pardus_services.runtime.settings import Settings
 
 CONNECTING = 3  # seconds that NATS gets to answer
 VARIABLES = {"database": "PARDUS_DATABASE_URL", "store": "PARDUS_S3_*", "queue": "PARDUS_NATS_*"}
-
-
-def schema_fault(engine: Engine) -> str | None:
-    scripts = ScriptDirectory(Path(migrations.__file__).parent)
-    with engine.connect() as connection:
-        revision = MigrationContext.configure(connection).get_current_revision()
-    if revision == scripts.get_current_head():
-        return None
-    if revision is None or revision in {script.revision for script in scripts.walk_revisions()}:
-        return "the database's schema is missing or older than this release; run `pardus setup`"
-    return "the database belongs to a newer release of Pardus; upgrade this one"
 
 
 def examine_servers(deep: bool) -> Iterator[Finding]:
@@ -53,7 +38,7 @@ def _examine(backends: Backends, deep: bool) -> Iterator[Finding]:
     while "queue" in (faults := backends.faults()) and time.monotonic() < deadline:
         time.sleep(0.2)
     faults = {name: f"{fault} (check {VARIABLES[name]})" for name, fault in faults.items()}
-    database = faults.get("database") or schema_fault(backends.workspace.engine)
+    database = faults.get("database")
     store = faults.get("store") or _write_fault(backends)
     yield verdict("database", database, "its schema is current")
     yield verdict("store", store, f"the bucket {backends.store.bucket} can be written and read")

@@ -26,6 +26,7 @@ from pardus.storage.folder import FolderStore, write_whole
 
 LABEL = "backup.json"
 ROUNDS = 4
+SKIPPED_IDS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,12 @@ def _copy_catalogue(workspace: Workspace, folder: Path) -> Workspace:
 
 
 def _resume_ids(source: Session, db: Session) -> None:
-    """Number new rows from where the installation had got to, so that no ID is used twice."""
+    """Number new rows well past the backup's: callers may hold IDs that were issued after it."""
     issued = dict(source.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
     for table in copying.project_tables():
-        if last := issued.get(table.name):
-            db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), last)))
+        if table.autoincrement_column is not None:
+            sequence = func.pg_get_serial_sequence(table.name, "id")
+            db.execute(select(func.setval(sequence, issued.get(table.name, 0) + SKIPPED_IDS)))
 
 
 def _merge_tokens(source: Session, db: Session) -> None:

@@ -81,6 +81,10 @@ def copy_rows(
         target.execute(update(table).where(table.c.id == bindparam("row")), later)
 
 
+def needs_original(photo: Photo) -> bool:
+    return photo.present and photo.pixels == KEPT and photo.content != "unreadable"
+
+
 def blobs_of(db: Session, photo_ids: Select[int] | None = None) -> dict[str, bool]:
     """Map the key of each blob of these photos, or of all, to whether it has to exist."""
     kept = select(Photo).filter_by(pixels=KEPT)
@@ -89,7 +93,7 @@ def blobs_of(db: Session, photo_ids: Select[int] | None = None) -> dict[str, boo
         kept = kept.where(Photo.id.in_(photo_ids))
         outlined = outlined.where(Sighting.photo_id.in_(photo_ids))
     keys = {
-        photo.original_key: photo.present and photo.content != "unreadable"
+        photo.original_key: needs_original(photo)
         for photo in db.scalars(kept.execution_options(yield_per=2000))
     }
     for sighting in db.scalars(outlined.execution_options(yield_per=2000)):

@@ -74,7 +74,7 @@ def _find_originals(
     missing = []
     for done, photo in enumerate(photos, 1):
         try:
-            if photo.present and photo.content != "unreadable":
+            if copying.needs_original(photo):
                 laptop.original(photo)
         except NotFound:
             missing.append(photo.files[0].path)
