@@ -1,32 +1,42 @@
-MICROMAMBA ?= micromamba
+# The first of these that is installed.
+MAMBA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 STACK ?= stack
-TOOLS := minio-server 'postgresql=18' seaweedfs buf grpcurl \
-	kustomize kubernetes-client kubernetes-server etcd docker-compose prometheus
+SERVERS := minio-server 'postgresql=18'
+CHECKERS := seaweedfs buf grpcurl kustomize kubernetes-client kubernetes-server etcd \
+	docker-compose prometheus
+FROM_CONDA_FORGE := --yes --quiet --prefix $(CURDIR)/.tools --override-channels --channel conda-forge
 
 PROTOC := $(BIN)/python -m grpc_tools.protoc --proto_path=proto
 
-.PHONY: tools up chaos proto check-proto
+.PHONY: servers tools up chaos proto check-proto
 
-tools: .tools/.installed .tools/bin/nats-server
+servers: .tools/.servers .tools/bin/nats-server
+tools: servers .tools/.installed
 
-.tools/.installed:
-	@command -v $(MICROMAMBA) >/dev/null || { echo "make tools needs micromamba, a single" \
-		"program: 'brew install micromamba', 'conda install -c conda-forge micromamba', or see" \
-		"https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html." \
-		"To use conda or mamba instead: make tools MICROMAMBA=conda"; exit 1; }
-	$(MICROMAMBA) create --yes --prefix $(CURDIR)/.tools --override-channels \
-		--channel conda-forge $(TOOLS)
+.tools/.servers:
+	@test -n "$(MAMBA)" || { echo "This needs micromamba, mamba or conda. micromamba is one" \
+		"program and needs no root: 'brew install micromamba', or see" \
+		"https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"; exit 1; }
+	rm -rf .tools
+	$(MAMBA) create $(FROM_CONDA_FORGE) $(SERVERS)
 	touch $@
 
-# NATS is the system's own, or else Debian's package unpacked here, which needs no root.
-.tools/bin/nats-server: | .tools/.installed
-	@if found=$$(PATH="$$PATH:/usr/sbin" command -v nats-server); then cp "$$found" $@; \
-	else (cd .tools && apt-get download nats-server && dpkg-deb -x nats-server_*.deb nats \
-		&& mv nats/usr/sbin/nats-server bin/ && rm -r nats nats-server_*.deb) \
-	|| { echo "Install nats-server ('brew install nats-server', or 'apt-get update' on" \
-		"Debian and Ubuntu), then run make tools again."; exit 1; }; fi
+.tools/.installed: | .tools/.servers
+	$(MAMBA) install $(FROM_CONDA_FORGE) $(CHECKERS)
+	touch $@
 
-up: install tools
+# conda-forge has no NATS. Take the system's, or unpack Debian's package here, which needs no root.
+APT := apt-get -qq -o Dir::State::Lists=$(CURDIR)/.tools/apt -o Dir::Cache=$(CURDIR)/.tools/apt \
+	-o APT::Sandbox::User=$$(id -un)
+.tools/bin/nats-server: | .tools/.servers
+	@if found=$$(PATH="$$PATH:/usr/sbin" command -v nats-server); then cp "$$found" $@; \
+	else (mkdir -p .tools/apt/partial && cd .tools/apt && $(APT) update \
+		&& $(APT) download nats-server && dpkg-deb -x nats-server_*.deb nats) \
+		&& mv .tools/apt/nats/usr/sbin/nats-server $@ && rm -r .tools/apt \
+	|| { echo "Put nats-server on your PATH ('brew install nats-server', or from" \
+		"https://nats.io/download), then run make again."; exit 1; }; fi
+
+up: install servers
 	$(BIN)/pardus up $(STACK)
 
 chaos: dev tools

@@ -1,5 +1,6 @@
 """A real `pardus up`, and ways to use it and hurt it. Tests share one through `stack`."""
 
+import fcntl
 import json
 import os
 import signal
@@ -16,6 +17,7 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import text
 
 from pardus.client import Client
 from pardus.errors import PardusError
@@ -23,6 +25,7 @@ from pardus_services.runtime import tokens
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.settings import Settings
 from pardus_services.stack.programs import find_tool
+from pardus_services.stack.up import free_port
 
 PARDUS = [sys.executable, "-m", "pardus_services"]
 # Short, so that lost jobs come back within a test's patience.
@@ -44,6 +47,22 @@ def eventually(condition, patience=300):
         assert time.monotonic() < deadline, f"still not so after {patience} s"
         time.sleep(0.1)
     return value
+
+
+def free_ports(count, besides=()):
+    ports = []
+    for _ in range(count):
+        ports.append(free_port(besides=[*ports, *besides]))
+    return ports
+
+
+@contextmanager
+def started(program, output=subprocess.DEVNULL):
+    with program.start(output) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def read_variables(path):
@@ -90,6 +109,9 @@ class Stack:
                 stack.backends.close()
             stack.process.terminate()
             stack.process.wait(120)
+        assert stack.process.returncode == 0 and not (folder / "client.env").exists()
+        with (folder / "lock").open() as lock:  # Any of its programs that still ran would hold it.
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     @cached_property
     def backends(self):
@@ -111,6 +133,13 @@ class Stack:
         project = f"p{uuid.uuid4().hex[:10]}"
         self.client.create_project(project, species=species)
         return project
+
+    def database(self):
+        """Make an empty database that no service is working on, and return its URL."""
+        name, engine = f"t{uuid.uuid4().hex}", self.backends.workspace.engine
+        with engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+            connection.execute(text(f"CREATE DATABASE {name}"))
+        return self.services_env["PARDUS_DATABASE_URL"].rpartition("/")[0] + f"/{name}"
 
     def token(self, project, role, label="tester"):
         return tokens.create(self.backends.workspace.engine, project, role, label)

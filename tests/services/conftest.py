@@ -1,17 +1,15 @@
 import os
-import subprocess
 import uuid
 from contextlib import closing
 from unittest.mock import patch
 
 import pytest
-from sqlalchemy import text
 
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.settings import Settings
 from pardus_services.stack import programs
-from pardus_services.stack.up import free_port
 from tests.services.samples import send
+from tests.stack import free_ports, started
 
 
 @pytest.fixture(scope="session")
@@ -27,22 +25,16 @@ def survey(stack):
 @pytest.fixture
 def private(stack, tmp_path):
     """Settings for a database, bucket and NATS that no service is working on."""
-    name, port = f"t{uuid.uuid4().hex}", free_port()
-    engine = stack.backends.workspace.engine.execution_options(isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-    program = programs.nats(tmp_path / "nats", name, port, free_port(besides=[port]))
-    database = stack.services_env["PARDUS_DATABASE_URL"].rpartition("/")[0]
-    with program.start(subprocess.DEVNULL) as nats:
+    name, (port, monitoring) = f"t{uuid.uuid4().hex}", free_ports(2)
+    with started(programs.nats(tmp_path / "nats", name, port, monitoring)):
         yield stack.services_env | {
-            "PARDUS_DATABASE_URL": f"{database}/{name}",
+            "PARDUS_DATABASE_URL": stack.database(),
             "PARDUS_S3_BUCKET": name,
             "PARDUS_NATS_URL": f"nats://127.0.0.1:{port}",
             "PARDUS_NATS_TOKEN": name,
             "PARDUS_LEASE_SECONDS": "2",
             "PARDUS_MAX_ATTEMPTS": "2",
         }
-        nats.terminate()
 
 
 @pytest.fixture

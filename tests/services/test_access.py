@@ -20,6 +20,7 @@ METHODS = [
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 ]
+LOOPBACKS = {"0100007F", "0" * 24 + "01000000"}
 ADMIN = {"admin"}
 REVIEW = {"review", *ADMIN}
 READ = {"read", *REVIEW}
@@ -161,6 +162,6 @@ def test_the_stack_listens_only_on_loopback_and_keeps_its_secrets_private(stack)
             if state == "0A":
                 hosts[int(port, 16)].add(host)
     for name, port in stack.ports.items():
-        assert hosts[port] and all(host.endswith("0100007F") for host in hosts[port]), name
+        assert hosts[port] and hosts[port] <= LOOPBACKS, name
     for name in ("client.env", "services.env", "stack.json", "nats", "minio", "postgres", "logs"):
         assert (stack.folder / name).stat().st_mode & 0o077 == 0, name

@@ -92,17 +92,26 @@ def test_a_deployments_table_corrects_the_clock_of_photos_already_sent(stack):
     assert "a.csv" in refusal(stack.client.set_deployments, project, b"x\n1\n", "a.csv")[1]
 
 
-def test_logs_follow_a_photo_through_every_service_and_metrics_name_no_place(stack, survey):
+def test_logs_follow_a_photo_through_every_service_and_metrics_name_no_place(stack):
+    survey = stack.project()
+    send(stack.client, survey, 1, 0, live=True)
+    stack.settle(survey)
     sha256 = hashlib.sha256(sample(1, 0)[0]).hexdigest()
-    lines = [line for service in stack.services for line in stack.log(service)]
-    about = [line for line in lines if (line.get("project"), line.get("photo")) == (survey, sha256)]
-    assert {line["service"] for line in about} == {s.partition("-")[0] for s in stack.services}
+
+    def lines():
+        return [line for service in stack.services for line in stack.log(service)]
+
+    def witnesses():
+        about = {"project": survey, "photo": sha256}
+        return {line["service"] for line in lines() if about.items() <= line.items()}
+
+    eventually(lambda: witnesses() == {service.partition("-")[0] for service in stack.services})
     (camera,) = stack.client.status(survey).cameras
     assert (camera.station, camera.camera) == ("ridge", "north")
     heard = "gateway", "pardus_camera_last_photo_timestamp_seconds"
     seconds = camera.last_photo_time.seconds
     eventually(lambda: int(stack.metric(*heard, project=survey, camera=camera.label)) == seconds)
-    assert "ridge" not in str(lines) + "".join(map(stack.scrape, stack.services))
+    assert "ridge" not in str(lines()) + "".join(map(stack.scrape, stack.services))
     clustering = "clustering-1", "clustering-2"
     assert sum(stack.metric(s, "pardus_identity_seconds_count") for s in clustering) > 0
 

@@ -63,6 +63,7 @@ def test_bad_requests_are_refused_with_the_cause(survey, stages):
         ("size", clustering.cluster, 10**9, []),
         ("outside", clustering.cluster, 2, [(0, 2, 0.5)]),
         ("from 0 to 1", clustering.cluster, 2, [(0, 1, float("nan"))]),
+        ("both ends", clustering.cluster, 2, [(1, 1, 0.5)]),
         ("twice", clustering.cluster, 2, [(0, 1, 0.5), (1, 0, 0.5)]),
     ]:
         code, message = refusal(call, survey, *arguments)

@@ -104,6 +104,15 @@ def test_a_slow_job_keeps_its_lease(backends):
     assert workers[0].batches + workers[1].batches == [["slow"]]
 
 
+def test_a_worker_that_is_told_to_stop_finishes_its_job_and_takes_no_other(backends):
+    add(backends, "a", "b")
+    worker = StandIn(backends, lambda _: backends.stopping.set())
+    worker.run()
+    assert worker.batches == [["a"]]
+    eventually(lambda: backends.queue.lag("segmentation", "bulk") == 1)
+    assert backends.queue.take("segmentation", "bulk").attempt == 1
+
+
 def test_a_fault_fails_only_its_photo_until_a_retry_and_an_outage_fails_none(backends):
     faults = {
         "broken": [ValueError("odd")] * 9,

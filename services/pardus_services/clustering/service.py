@@ -58,6 +58,8 @@ class Service(Worker, stages_pb2_grpc.ClusteringServiceServicer):
             np.isfinite(values) & (values >= 0) & (values <= (1 if is_graph else np.inf))
         ).all():
             raise PardusError("probabilities must be from 0 to 1, and scores finite and at least 0")
+        if is_graph and (pairs[:, 0] == pairs[:, 1]).any():
+            raise PardusError("a pair names one sighting at both ends")
         if len(np.unique(np.sort(pairs) if is_graph else pairs, axis=0)) < len(pairs):
             raise PardusError("a pair is given twice")
         if is_graph:

@@ -87,15 +87,23 @@ class Reconciler:
 
     def _missing(self, *conditions: ColumnElement[bool]) -> list[Job]:
         """List the oldest owed jobs that are in neither lane, as many as a lane may hold."""
-        missing, limit = [], self._backends.settings.max_backlog
+        with self._workspace.reading() as db:
+            waiting, _ = tally(db, *conditions)
+        missing = []
         for stage in PHOTO_STAGES:
-            subjects = self._queue.subjects(stage, "live") | self._queue.subjects(stage, "bulk")
-            queued = {subject.rpartition(".")[2] for subject in subjects}
-            with self._workspace.reading() as db:
-                for lane in (owed.is_live(), ~owed.is_live()):
-                    jobs = owed.photo_jobs(db, Photo.stage == stage, lane, *conditions, limit=limit)
-                    missing += [job for job in jobs if str(job.photo) not in queued]
+            if waiting.get(stage):
+                subjects = self._queue.subjects(stage, "live") | self._queue.subjects(stage, "bulk")
+                queued = {subject.rpartition(".")[2] for subject in subjects}
+                jobs = self._owed(Photo.stage == stage, *conditions)
+                missing += [job for job in jobs if str(job.photo) not in queued]
         return missing
+
+    def _owed(self, *conditions: ColumnElement[bool]) -> list[Job]:
+        limit, lanes = self._backends.settings.max_backlog, (owed.is_live(), ~owed.is_live())
+        with self._workspace.reading() as db:
+            return [
+                job for lane in lanes for job in owed.photo_jobs(db, lane, *conditions, limit=limit)
+            ]
 
     def _measure(self) -> None:
         with self._workspace.reading() as db:

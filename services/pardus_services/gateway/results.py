@@ -1,6 +1,7 @@
 """RPCs that read the result: sightings, flanks, individuals and their changes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count, takewhile
 
 import grpc
 from sqlalchemy import select
@@ -25,6 +26,7 @@ from pardus_services.gateway.calls import (
 from pardus_services.runtime import guard
 
 WATCH_PAUSE = 0.25  # seconds between looks at an unchanged project
+LOOKS_A_CHECK = 10
 
 
 class ResultCalls(Calls):
@@ -82,18 +84,21 @@ class ResultCalls(Calls):
         self, request: pb.WatchChangesRequest, context: Context
     ) -> Iterator[resources.Change]:
         last, other = position(request.resume_token or "0"), aliased(Flank)
+        with self.reading() as (_, project):
+            project_id = project.id
         query = (
             select(Change, Flank, other)
             .join(Flank, Change.flank_id == Flank.id)
             .outerjoin(other, Change.other_flank_id == other.id)
-            .where(Change.project_id == guard.project())
+            .where(Change.project_id == project_id)
             .order_by(Change.id)
             .limit(LARGEST_PAGE)
         )
-        while context.is_active():
-            guard.authenticate(self.workspace.engine, context)  # The token may have been revoked.
-            with self.reading() as (db, _):
+        for look in takewhile(lambda _: context.is_active(), count()):
+            with self.workspace.reading() as db:
                 rows = db.execute(query.where(Change.id > last)).all()
+            if rows or look % LOOKS_A_CHECK == 0:  # The token may have been revoked.
+                guard.authenticate(self.workspace.engine, context)
             for change, flank, other_flank in rows:
                 yield messages.change(change, flank, other_flank)
                 last = change.id

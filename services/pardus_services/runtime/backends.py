@@ -3,18 +3,21 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import sqlalchemy.exc
-from sqlalchemy import select
+from alembic.script import ScriptDirectory
+from sqlalchemy import Engine, text
 
+from pardus.catalogue import migrations
 from pardus.catalogue.database import connect, migrate
-from pardus.catalogue.tables import Token
 from pardus.errors import PardusError
 from pardus.pipeline.workspace import Workspace
 from pardus.storage.s3 import S3Store
 from pardus_services.runtime import metrics, tokens
 from pardus_services.runtime.queue import Queue
-from pardus_services.runtime.settings import Settings
+from pardus_services.runtime.settings import Settings, StoreSettings
 
 # Errors that say nothing about the request or job at hand.
 OUTAGES = (
@@ -26,17 +29,41 @@ OUTAGES = (
 AWAY = "a server behind this service is away; try again shortly"
 
 
+def open_store(settings: StoreSettings) -> S3Store:
+    return S3Store(
+        str(settings.s3_url),
+        settings.s3_bucket,
+        access_key=settings.s3_access_key.get_secret_value(),
+        secret_key=settings.s3_secret_key.get_secret_value(),
+        region=settings.s3_region,
+        ca_file=settings.s3_ca_file,
+    )
+
+
+@cache
+def _revisions() -> list[str]:
+    """List the schema's revisions, this release's first."""
+    scripts = ScriptDirectory(Path(migrations.__file__).parent)
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def schema_fault(engine: Engine) -> str | None:
+    with engine.connect() as connection:
+        try:
+            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        except sqlalchemy.exc.ProgrammingError:
+            revision = None
+    if revision == _revisions()[0]:
+        return None
+    if revision is None or revision in _revisions():
+        return "the database's schema is missing or older than this release; run `pardus setup`"
+    return "the database belongs to a newer release of Pardus; upgrade this one"
+
+
 class Backends:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.store = S3Store(
-            str(settings.s3_url),
-            settings.s3_bucket,
-            access_key=settings.s3_access_key.get_secret_value(),
-            secret_key=settings.s3_secret_key.get_secret_value(),
-            region=settings.s3_region,
-            ca_file=settings.s3_ca_file,
-        )
+        self.store = open_store(settings)
         self.workspace = Workspace(connect(settings.database), self.store)
         self.queue = Queue(settings)
         self.stopping = threading.Event()
@@ -56,17 +83,14 @@ class Backends:
         for name, check in checks.items():
             try:
                 check()
-            except OUTAGES as error:
+            except Exception as error:
                 faults[name] = first_line(error)
             metrics.dependency_up.labels(name).set(name not in faults)
         return faults
 
     def _check_database(self) -> None:
-        try:
-            with self.workspace.reading() as db:
-                db.execute(select(Token.id).limit(1))
-        except sqlalchemy.exc.ProgrammingError as error:
-            raise ConnectionError(f"{first_line(error)}; run `pardus setup`") from error
+        if fault := schema_fault(self.workspace.engine):
+            raise ConnectionError(fault)
 
     def wait_until_healthy(self) -> bool:
         """Wait out an outage. Return False if the service was told to stop first."""

@@ -78,48 +78,74 @@ def project_of(request: Message) -> str | None:
     return found[1]
 
 
+class Slots:
+    """Calls in progress. One token gets half of them, so that it cannot shut out the others."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._holders, self._lock = size, list[int](), threading.Lock()
+
+    @contextmanager
+    def held(self, token: Token) -> Iterator[None]:
+        with self._lock:
+            if len(self._holders) >= self._size or self._holders.count(token.id) >= self._size // 2:
+                raise Refusal(Code.RESOURCE_EXHAUSTED, "too many calls at once; try again shortly")
+            self._holders.append(token.id)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders.remove(token.id)
+
+
 class Guard(grpc.ServerInterceptor):
     def __init__(self, engine: Engine, max_calls: int) -> None:
         self._engine = engine
-        self._calls = threading.Semaphore(max_calls)
-        self._watchers = threading.Semaphore(MAX_WATCHERS)  # They stay, so they are counted apart.
+        self._calls = Slots(max_calls)
+        self._watchers = Slots(MAX_WATCHERS)  # They stay, so they are counted apart.
 
     def intercept_service(
         self,
         continuation: Callable[[grpc.HandlerCallDetails], Any],
         details: grpc.HandlerCallDetails,
     ) -> Any:
+        """Take every request as a stream, so that none is read before its token is checked."""
         handler, method = continuation(details), details.method
         if handler is None or method.startswith("/grpc.health.v1.Health/"):
             return handler
-        kind = "_".join(
-            "stream" if streams else "unary"
-            for streams in (handler.request_streaming, handler.response_streaming)
+        behaviour = (
+            handler.unary_unary
+            or handler.unary_stream
+            or handler.stream_unary
+            or handler.stream_stream
         )
-        behaviour = getattr(handler, kind)
 
-        def reply(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._admitted(method, request, context) as admitted:
-                return behaviour(admitted, context)
+        def begin(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+            return behaviour(requests if handler.request_streaming else next(requests), context)
 
-        def replies(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._admitted(method, request, context) as admitted:
-                yield from behaviour(admitted, context)
+        def reply(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+            with self._admitted(method, requests, context) as admitted:
+                return begin(admitted, context)
 
-        return handler._replace(**{kind: replies if handler.response_streaming else reply})
+        def replies(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._admitted(method, requests, context) as admitted:
+                yield from begin(admitted, context)
+
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.response_streaming:
+            return grpc.stream_stream_rpc_method_handler(replies, *codecs)
+        return grpc.stream_unary_rpc_method_handler(reply, *codecs)
 
     @contextmanager
-    def _admitted(self, method: str, request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+    def _admitted(
+        self, method: str, requests: Iterator[Any], context: grpc.ServicerContext
+    ) -> Iterator[Iterator[Any]]:
         name = method.rpartition("/")[2]
         slots = self._watchers if name.startswith("Watch") else self._calls
         started, code = time.monotonic(), Code.CANCELLED
         try:
-            if not slots.acquire(blocking=False):
-                raise Refusal(Code.RESOURCE_EXHAUSTED, "too many calls at once; try again shortly")
-            try:
-                yield self._authorise(method, request, context)
-            finally:
-                slots.release()
+            token = authenticate(self._engine, context)
+            with slots.held(token):
+                yield _authorised(token, method, requests)
             code = Code.OK
         except Exception as error:
             code, message = _status(name, error)
@@ -128,21 +154,18 @@ class Guard(grpc.ServerInterceptor):
             metrics.calls.labels(name, code.name).inc()
             metrics.call_seconds.labels(name).observe(time.monotonic() - started)
 
-    def _authorise(self, method: str, request: Any, context: grpc.ServicerContext) -> Any:
-        token = authenticate(self._engine, context)
-        if not (roles := roles_of(method)) & tokens.GRANTS[token.role]:
-            needed = " or ".join(sorted(roles))
-            raise Refusal(Code.PERMISSION_DENIED, f"this needs the role {needed}, not {token.role}")
-        first = request
-        if not isinstance(request, Message):
-            if (first := next(request, None)) is None:
-                raise PardusError("the request stream is empty")
-            request = itertools.chain([first], request)
-        project_id = project_of(first)
-        if project_id is not None and token.project_id not in (None, project_id):
-            raise Refusal(Code.PERMISSION_DENIED, "the token is for another project")
-        current_call.set(Call(token, project_id or ""))
-        return request
+
+def _authorised(token: Token, method: str, requests: Iterator[Any]) -> Iterator[Any]:
+    if not (roles := roles_of(method)) & tokens.GRANTS[token.role]:
+        needed = " or ".join(sorted(roles))
+        raise Refusal(Code.PERMISSION_DENIED, f"this needs the role {needed}, not {token.role}")
+    if (first := next(requests, None)) is None:
+        raise PardusError("the request is empty")
+    project_id = project_of(first)
+    if project_id is not None and token.project_id not in (None, project_id):
+        raise Refusal(Code.PERMISSION_DENIED, "the token is for another project")
+    current_call.set(Call(token, project_id or ""))
+    return itertools.chain([first], requests)
 
 
 def authenticate(engine: Engine, context: grpc.ServicerContext) -> Token:

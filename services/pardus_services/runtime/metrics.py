@@ -1,11 +1,12 @@
 """Every metric. The port needs no token, so no label holds a place, a file or an animal."""
 
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800, 7200)
 
+service = Info("pardus_service", "Which service this process is.")
 calls = Counter("pardus_rpc_calls", "gRPC calls that ended.", ["method", "code"])
 call_seconds = Histogram("pardus_rpc_seconds", "Length of gRPC calls.", ["method"], buckets=SECONDS)
 ready = Gauge("pardus_ready", "1 while the service's gRPC health is SERVING.")

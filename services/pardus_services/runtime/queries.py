@@ -1,9 +1,11 @@
 """Carrying "who is this?" through the queues: photo and result in blobs, the word on a subject."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from queue import Empty, SimpleQueue
 
 import grpc
@@ -28,6 +30,11 @@ def scene_key(job: Job) -> str:
     return f"{FOLDER}{job.query.id}/scene"
 
 
+def result_key(job: Job) -> str:
+    """Apart from the scene, which a repeated segmentation would write again with no candidates."""
+    return f"{FOLDER}{job.query.id}/result"
+
+
 def ask(
     backends: Backends, project_id: str, data: bytes, limit: int, wanted: Callable[[], bool]
 ) -> Scene:
@@ -40,25 +47,27 @@ def ask(
     try:
         with backends.queue.awaiting(query.id) as answers:
             backends.store.put(photo_key(job), data)
-            backends.queue.publish(job)
-            reply = _await(backends, answers, wanted)
+            reply = _await(backends, job, answers, wanted)
         if reply.refusal:
             raise UnreadablePhoto(reply.refusal)
         if reply.failure:
             raise Refusal(grpc.StatusCode.INTERNAL, reply.failure)
-        return Scene.FromString(backends.store.get(scene_key(job)))
+        return Scene.FromString(backends.store.get(result_key(job)))
     finally:
         with suppress(*OUTAGES):
-            backends.store.delete(photo_key(job))
-            backends.store.delete(scene_key(job))
+            for key in (photo_key, scene_key, result_key):
+                backends.store.delete(key(job))
 
 
-def _await(backends: Backends, answers: SimpleQueue[bytes], wanted: Callable[[], bool]) -> Answer:
-    deadline = time.monotonic() + PATIENCE
-    while wanted() and time.monotonic() < deadline:
+def _await(
+    backends: Backends, job: Job, answers: SimpleQueue[bytes], wanted: Callable[[], bool]
+) -> Answer:
+    """Publish the job again now and then: the catalogue has no record of it to reconcile from."""
+    for second in takewhile(lambda _: wanted(), range(PATIENCE)):
+        if second % math.ceil(backends.settings.lease_seconds) == 0:
+            backends.queue.publish(job)
         with suppress(Empty):
             return Answer.FromString(answers.get(timeout=1))
-        backends.queue.check()  # The answer would be lost in an outage, so say so.
         if backends.stopping.is_set():
             raise Refusal(grpc.StatusCode.UNAVAILABLE, "the server is stopping; ask again")
     raise Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, "no worker has answered; are they running?")
@@ -66,6 +75,11 @@ def _await(backends: Backends, answers: SimpleQueue[bytes], wanted: Callable[[],
 
 def answer(backends: Backends, job: Job, reply: Answer) -> None:
     backends.queue.answer(job.query.id, reply.SerializeToString())
+
+
+def finish(backends: Backends, job: Job, scene: Scene) -> None:
+    backends.store.put(result_key(job), scene.SerializeToString())
+    answer(backends, job, Answer())
 
 
 def is_abandoned(backends: Backends, job: Job) -> bool:

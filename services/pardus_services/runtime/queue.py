@@ -9,6 +9,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
@@ -21,7 +22,6 @@ from nats.js import api
 from nats.js.errors import APIError
 
 from pardus.v1.jobs_pb2 import Job
-from pardus_services.runtime.logs import log
 from pardus_services.runtime.settings import Settings
 
 T = TypeVar("T")
@@ -68,6 +68,7 @@ class Queue:
         self._nats = Client()
         self._streams = self._nats.jetstream(timeout=PATIENCE)
         self._last_error = "it has not answered yet"
+        self._is_closed = False
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="nats", daemon=True).start()
         self._connecting = asyncio.run_coroutine_threadsafe(self._connect(), self._loop)
@@ -75,7 +76,6 @@ class Queue:
     async def _connect(self) -> None:
         async def note(error: Exception) -> None:
             self._last_error = str(error) or type(error).__name__
-            log.debug("queue error", error=self._last_error)
 
         settings = self._settings
         ca_file, credentials = settings.nats_ca_file, settings.nats_credentials_file
@@ -93,18 +93,25 @@ class Queue:
     def _call(self, work: Coroutine[Any, Any, T]) -> T:
         if not self._nats.is_connected:
             work.close()
-            if self._nats.is_closed and self._connecting.done():  # Some errors end reconnection.
+            if self._nats.is_closed and self._connecting.done() and not self._is_closed:
+                # Some errors end the client's own reconnection.
                 self._connecting = asyncio.run_coroutine_threadsafe(self._connect(), self._loop)
             raise QueueUnavailable(f"NATS is not connected: {self._last_error}")
         try:
             return asyncio.run_coroutine_threadsafe(work, self._loop).result()
-        except (nats.errors.Error, TimeoutError) as error:
+        except (nats.errors.Error, OSError, CancelledError) as error:
             raise QueueUnavailable(f"NATS failed: {error}") from error
 
     def close(self) -> None:
-        self._connecting.cancel()
-        with suppress(QueueUnavailable):
-            self._call(self._nats.close())
+        async def close() -> None:
+            if self._nats.is_connected:
+                with suppress(nats.errors.Error, OSError):
+                    await asyncio.wait_for(self._nats.close(), PATIENCE)
+            for task in asyncio.all_tasks() - {asyncio.current_task()}:
+                task.cancel()
+
+        self._is_closed = True
+        asyncio.run_coroutine_threadsafe(close(), self._loop).result()
 
     def create(self) -> None:
         """Make or update the stream and its consumers."""

@@ -6,7 +6,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -14,6 +14,7 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from pardus.errors import PardusError
+from pardus.photos.files import MAX_BYTES
 from pardus_services.runtime import metrics
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.guard import MAX_WATCHERS, Guard
@@ -24,6 +25,7 @@ from pardus_services.runtime.settings import Settings
 SERVICES = ("gateway", *STAGES)
 SERVING = health_pb2.HealthCheckResponse.SERVING
 NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
+CHECK_PAUSE, CHECK_PATIENCE = 5, 8  # seconds
 GRACE = 10  # seconds that calls in progress get at shutdown
 # Services grow by replicas. Threads that spin would take cores that other services are working on.
 THREADING = {
@@ -38,6 +40,15 @@ OPTIONS = {
     "grpc.keepalive_time_ms": 60_000,  # so that a dead link frees its call
     "grpc.http2.min_ping_interval_without_data_ms": 10_000,
 }
+
+
+class Limits(NamedTuple):
+    calls: int  # at once
+    message: int  # bytes
+
+
+GATEWAY_LIMITS = Limits(32, 4 * 2**20)
+STAGE_LIMITS = Limits(8, MAX_BYTES)  # A stage's calls are heavy, and a graph comes in one message.
 
 
 class Service(Protocol):
@@ -63,14 +74,17 @@ def serve(name: str) -> None:
     for variable, value in THREADING.items():
         os.environ.setdefault(variable, value)
     log_as_json(name, settings.log_level)
+    metrics.service.info({"name": name})
+    limits = GATEWAY_LIMITS if name == "gateway" else STAGE_LIMITS
+    max_calls = settings.max_calls or limits.calls
     with closing(Backends(settings)) as backends:
         stop_on_signals(backends.stopping)
         module = importlib.import_module(f"pardus_services.{name}.service")
         service: Service = module.Service(backends)
         server = grpc.server(
-            ThreadPoolExecutor(settings.max_calls + MAX_WATCHERS + 16),
-            interceptors=[Guard(backends.workspace.engine, settings.max_calls)],
-            options=list(OPTIONS.items()),
+            ThreadPoolExecutor(max_calls + MAX_WATCHERS + 16),
+            interceptors=[Guard(backends.workspace.engine, max_calls)],
+            options=[*OPTIONS.items(), ("grpc.max_receive_message_length", limits.message)],
         )
         apis = service.register(server)
         checks = health.HealthServicer()
@@ -117,8 +131,7 @@ def _listen(server: grpc.Server, settings: Settings) -> None:
             server.add_insecure_port(address)
     except RuntimeError:
         raise PardusError(
-            f"cannot listen on {address}: PARDUS_GRPC_PORT is taken, PARDUS_HOST is not this "
-            "machine, or the TLS key does not fit its certificate"
+            f"cannot listen on {address}: PARDUS_GRPC_PORT is taken, or PARDUS_HOST is not ours"
         ) from None
     try:
         start_http_server(settings.metrics_port, settings.host)
@@ -130,15 +143,24 @@ def _listen(server: grpc.Server, settings: Settings) -> None:
 def _report(backends: Backends, checks: health.HealthServicer, apis: list[str]) -> None:
     """Keep the health of the whole service, and of each API, in step with its dependencies."""
     known: set[str] | None = None
-    while True:
-        faults = backends.faults()
+
+    def show(faults: dict[str, str]) -> None:
+        nonlocal known
         for api in ("", *apis):
             checks.set(api, NOT_SERVING if faults else SERVING)
         metrics.ready.set(not faults)
         if set(faults) != known:
             known = set(faults)
             log.warning("not ready", **faults) if faults else log.info("ready")
-        if backends.stopping.wait(0.5 if faults else 3):
+
+    while True:
+        hung = threading.Timer(CHECK_PATIENCE, show, [{"check": "a server is not answering"}])
+        hung.start()
+        faults = backends.faults()
+        hung.cancel()
+        hung.join()
+        show(faults)
+        if backends.stopping.wait(0.5 if faults else CHECK_PAUSE):
             break
     for api in ("", *apis):
         checks.set(api, NOT_SERVING)

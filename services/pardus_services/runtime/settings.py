@@ -1,5 +1,6 @@
 """Settings from the environment, checked before a service starts."""
 
+import ssl
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -30,6 +31,15 @@ def _existing(path: Path) -> Path:
     return path
 
 
+def _certificate(path: Path) -> Path:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError:
+        raise ValueError(f"{path} is not a readable PEM certificate") from None
+    return path
+
+
+Certificate = Annotated[FilePath, AfterValidator(_certificate)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Model = Annotated[Path, AfterValidator(_existing)]
 NatsUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["nats", "tls"], host_required=True)]
@@ -69,31 +79,41 @@ class DatabaseSettings(BaseSettings):
             raise PardusError("; ".join(_faults(error))) from None
 
 
-class Settings(DatabaseSettings):
-    nats_url: NatsUrl
-    nats_token: SecretStr | None = None
-    nats_credentials_file: FilePath | None = None
-    nats_ca_file: FilePath | None = None
-    nats_replicas: Annotated[int, Field(ge=1, le=5)] = 1
-
+class StoreSettings(DatabaseSettings):
     s3_url: HttpUrl
     s3_access_key: SecretStr
     s3_secret_key: SecretStr
     s3_bucket: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] = "pardus"
     s3_region: str = "us-east-1"
-    s3_ca_file: FilePath | None = None
+    s3_ca_file: Certificate | None = None
+
+    @model_validator(mode="after")
+    def _is_a_server(self) -> Self:
+        if self.s3_url.path != "/" or self.s3_url.username:
+            raise ValueError("PARDUS_S3_URL is only a scheme, a host and a port")
+        if self.s3_ca_file and self.s3_url.scheme != "https":
+            raise ValueError("PARDUS_S3_CA_FILE is set, so PARDUS_S3_URL must be https://")
+        return self
+
+
+class Settings(StoreSettings):
+    nats_url: NatsUrl
+    nats_token: SecretStr | None = None
+    nats_credentials_file: FilePath | None = None
+    nats_ca_file: Certificate | None = None
+    nats_replicas: Annotated[int, Field(ge=1, le=5)] = 1
 
     host: str = "127.0.0.1"
     grpc_port: Port = 50051
     web_port: Port = 8080
     metrics_port: Port = 9464
     health_port: Port | None = None  # health alone and never TLS, for Kubernetes' probes
-    tls_cert_file: FilePath | None = None
+    tls_cert_file: Certificate | None = None
     tls_key_file: FilePath | None = None
     admin_token: Annotated[SecretStr, Field(min_length=24)] | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    max_calls: PositiveInt = 32
+    max_calls: Annotated[int, Field(ge=2, le=1000)] | None = None
     max_backlog: Annotated[int, Field(ge=1, le=10_000)] = 5_000
     batch_size: Annotated[int, Field(ge=1, le=256)] | None = None
     threads: PositiveInt | None = None
@@ -111,10 +131,14 @@ class Settings(DatabaseSettings):
     def _is_consistent(self) -> Self:
         if (self.tls_cert_file is None) != (self.tls_key_file is None):
             raise ValueError("set both PARDUS_TLS_CERT_FILE and PARDUS_TLS_KEY_FILE, or neither")
-        if self.s3_url.path != "/" or self.s3_url.username:
-            raise ValueError("PARDUS_S3_URL is only a scheme, a host and a port")
-        if self.s3_ca_file and self.s3_url.scheme != "https":
-            raise ValueError("PARDUS_S3_CA_FILE is set, so PARDUS_S3_URL must be https://")
+        if self.tls_cert_file and self.tls_key_file:
+            try:
+                context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+                context.load_cert_chain(self.tls_cert_file, self.tls_key_file, password="")
+            except OSError:
+                raise ValueError(
+                    "PARDUS_TLS_KEY_FILE must be the certificate's key, readable, with no password"
+                ) from None
         return self
 
 

@@ -1,6 +1,7 @@
 """Between the library's values and the API's, where more than one service needs it."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Protocol, TypeVar
 
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
@@ -25,8 +26,8 @@ P = TypeVar("P", bound=Piece)
 def gather(pieces: Iterator[P]) -> tuple[P, bytes]:
     """Return a stream's first message and the whole file, refusing one beyond the limit early."""
     first = next(pieces)
-    data = bytearray(first.data)
-    for piece in pieces:
+    data = bytearray()
+    for piece in chain([first], pieces):
         data += piece.data
         if len(data) > MAX_BYTES:
             raise PardusError(TOO_LARGE)

@@ -12,7 +12,7 @@ from pardus.pipeline.search import rank
 from pardus.pipeline.segments import DESCRIBER
 from pardus.scoring.pair import compare
 from pardus.v1 import common_pb2, stages_pb2, stages_pb2_grpc
-from pardus.v1.jobs_pb2 import Answer, Job
+from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime import queries, wire
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.worker import Worker
@@ -37,7 +37,6 @@ class Service(Worker, stages_pb2_grpc.ScoringServiceServicer):
         scene = common_pb2.Scene.FromString(self.workspace.blobs.get(queries.scene_key(job)))
         for animal in scene.animals:
             cutout = Cutout(animal.cutout.chip, animal.cutout.mask)
-            animal.ClearField("candidates")  # in case this job has run before
             for found in rank(self._matcher, job.project, cutout, job.query.limit):
                 animal.candidates.add(
                     flank=wire.name(job.project, "flanks", found.flank),
@@ -47,8 +46,7 @@ class Service(Worker, stages_pb2_grpc.ScoringServiceServicer):
                     probability=found.probability,
                     spots=wire.spots(found.points),
                 )
-        self.workspace.blobs.put(queries.scene_key(job), scene.SerializeToString())
-        queries.answer(self.backends, job, Answer())
+        queries.finish(self.backends, job, scene)
 
     def Compare(
         self, request: stages_pb2.CompareRequest, context: grpc.ServicerContext

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import grpc
 import torch
 
+from pardus import synthetic
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import Project
 from pardus.pipeline.local import GPU_BATCH, cores
@@ -14,7 +15,7 @@ from pardus.pipeline.segmentation import segment_photos
 from pardus.triage.observer import Observer
 from pardus.triage.species import profile
 from pardus.v1 import common_pb2, stages_pb2, stages_pb2_grpc
-from pardus.v1.jobs_pb2 import Answer, Job
+from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime import guard, queries, wire
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.worker import Worker
@@ -33,7 +34,8 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
         )
         self._observers: dict[str, Observer] = {}
         self._loading = threading.Lock()
-        self._observer("default")
+        for coat in (0, None):  # The networks load on first use, which must come before ready.
+            self._scene(synthetic.photo(coat, 0, width=320), "default", "leopard")
 
     def register(self, server: grpc.Server) -> list[str]:
         stages_pb2_grpc.add_SegmentationServiceServicer_to_server(self, server)
@@ -46,9 +48,9 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
     def ask(self, job: Job) -> None:
         data, project = self.workspace.blobs.get(queries.photo_key(job)), self._project(job.project)
         scene = self._scene(data, project.segmenter, project.species)
-        self.workspace.blobs.put(queries.scene_key(job), scene.SerializeToString())
         if not scene.animals:
-            return queries.answer(self.backends, job, Answer())
+            return queries.finish(self.backends, job, scene)
+        self.workspace.blobs.put(queries.scene_key(job), scene.SerializeToString())
         self.queue.publish(Job(stage="scoring", project=job.project, live=True, query=job.query))
 
     def Segment(

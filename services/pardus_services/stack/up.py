@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import math
 import os
 import random
 import secrets
@@ -29,7 +30,7 @@ PARDUS = [sys.executable, "-m", "pardus_services"]
 USER = "pardus"
 START_PATIENCE = 900  # seconds; the first start downloads models
 # Inherited values of these would point the stack away from its own servers.
-CLEARED = ("PARDUS_NATS_", "PARDUS_S3_", "PARDUS_TLS_", "PARDUS_HOST")
+CLEARED = ("PARDUS_NATS_", "PARDUS_S3_", "PARDUS_TLS_", "PARDUS_HOST", "PARDUS_HEALTH_")
 
 
 def free_port(preferred: int | None = None, besides: Collection[int] = ()) -> int:
@@ -99,6 +100,10 @@ def up(folder: Path, replicas: int) -> None:
         variables = _start_servers(folder, state, servers)
         _write_variables(folder / "services.env", variables)
         environment = {k: v for k, v in os.environ.items() if not k.startswith(CLEARED)} | variables
+        if replicas > 1:
+            environment.setdefault(
+                "PARDUS_THREADS", str(math.ceil((os.cpu_count() or 1) / replicas))
+            )
         admin = {"PARDUS_ADMIN_TOKEN": state.secrets["admin"]}
         setup = Program("setup", [*PARDUS, "setup"], environment | admin).start(subprocess.PIPE)
         cleanup.callback(setup.kill)
@@ -117,6 +122,8 @@ def up(folder: Path, replicas: int) -> None:
             "PARDUS_TOKEN": state.secrets["admin"],
             "PARDUS_WEB": f"http://{LOOPBACK}:{state.port('gateway.web')}",
         }
+        for stage in STAGES:
+            client[f"PARDUS_{stage.upper()}_SERVER"] = f"{LOOPBACK}:{state.port(f'{stage}-1.grpc')}"
         _write_variables(client_file, client)
         print(f"Pardus is up, with its review page at {client['PARDUS_WEB']}. In another shell:")
         print(f"  set -a; . {shlex.quote(str(client_file))}; set +a")

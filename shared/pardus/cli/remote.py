@@ -50,11 +50,14 @@ def ingest(
     from pardus.exchange.megadetector import read_detections
     from pardus.photos.files import list_photos
 
+    if watch:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     listing = list_photos(photos)
     boxes = read_detections(megadetector, map(listing.name, listing.photos)) if megadetector else {}
     table = deployments.read_bytes() if deployments else b""
     folder = Folder(photos, WATCHING_STALL if watch else STALL)
-    with Client(patience=math.inf, on_wait=_occasional_notice()) as client:
+    at_first = math.inf if watch else 2  # A feed may start while its link is down.
+    with Client(patience=math.inf, first_patience=at_first, on_wait=_occasional_notice()) as client:
         client.ensure_project(project, species)
         for line in client.set_deployments(project, table, deployments.name) if deployments else []:
             typer.echo(line)
@@ -69,9 +72,9 @@ def ingest(
         if folder.skipped:
             typer.echo(f"Files skipped as not photos: {len(folder.skipped)}")
             for name in folder.skipped[:SHOWN_FAILURES]:
-                typer.echo(f"  {name}")
+                typer.echo(f"  {_printable(name)}")
         if watch:
-            _watch(client, project, folder)
+            _watch(client, project, folder, live)
         if wait:
             _show_status_if_allowed(client, project)
     if failed:
@@ -153,16 +156,15 @@ def _show_status_if_allowed(client: "Client", project: str) -> None:
 
 def _report(sender: "Sender") -> None:
     for name, why in sender.refused:
-        typer.echo(f"Not sent: {name}: {why}", err=True)
+        typer.echo(f"Not sent: {_printable(name)}: {why}", err=True)
     typer.echo(
         f"Sent: {sender.sent}" + (f" ({sender.known} already there)" if sender.known else "")
     )
 
 
-def _watch(client: "Client", project: str, folder: "Folder") -> None:
+def _watch(client: "Client", project: str, folder: "Folder", live: bool) -> None:
     from pardus.client.sender import Sender
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     typer.echo("Watching for new photos; Ctrl-C stops.")
     notice = _occasional_notice()
     while True:
@@ -175,7 +177,7 @@ def _watch(client: "Client", project: str, folder: "Folder") -> None:
         pause = max(0.5, 4 * (time.monotonic() - started))
         if files:
             sender = Sender(client, project)
-            sender.send(files, live=len(files) <= FEED)
+            sender.send(files, live=live or len(files) <= FEED)
             _report(sender)
         time.sleep(pause)
 

@@ -21,7 +21,6 @@ Reply = TypeVar("Reply")
 PIECE = 2**20
 Code = grpc.StatusCode
 TRANSIENT = (Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED, Code.CANCELLED)
-FIRST_CONTACT = 2  # seconds of patience with a server that has never answered
 OPTIONS = {
     "grpc.lb_policy_name": "round_robin",
     "grpc.initial_reconnect_backoff_ms": 200,
@@ -45,7 +44,8 @@ class Connection:
 
     https:// or http:// before it overrides that. The defaults are PARDUS_SERVER, PARDUS_TOKEN and
     PARDUS_CA_FILE. A call is repeated for `patience` seconds while the server is away or busy,
-    and `on_wait` is told why. Threads may share a connection.
+    and `on_wait` is told why. A server that has never answered gets only `first_patience`, since
+    its address may be wrong. Threads may share a connection.
     """
 
     def __init__(
@@ -55,6 +55,7 @@ class Connection:
         *,
         ca_file: Path | str | None = None,
         patience: float = 60,
+        first_patience: float = 2,
         on_wait: Callable[[ServerError], None] = lambda _: None,
     ) -> None:
         self.server = (server or os.environ.get("PARDUS_SERVER", "")).strip()
@@ -68,7 +69,8 @@ class Connection:
             raise PardusError("the token holds a space or a character that no token has")
         self.channel = _channel(self.server, ca_file or os.environ.get("PARDUS_CA_FILE"))
         self.metadata = (("authorization", f"Bearer {token}"),)
-        self.patience, self._on_wait, self._answered = patience, on_wait, False
+        self.patience, self._first_patience = patience, min(patience, first_patience)
+        self._on_wait, self._answered = on_wait, False
 
     def __enter__(self) -> Self:
         return self
@@ -123,10 +125,10 @@ class Connection:
             except grpc.RpcError as failure:
                 error = self.translate(failure)
                 self._answered |= error.code != Code.UNAVAILABLE
-                patience = self.patience if self._answered else min(self.patience, FIRST_CONTACT)
+                patience = self.patience if self._answered else self._first_patience
                 if error.code not in TRANSIENT or time.monotonic() - started >= patience:
                     raise error from None
-                if self._answered:
+                if self._answered or patience == self.patience:
                     self._on_wait(error)
                 time.sleep(pause * random.uniform(0.5, 1.5))
                 pause = min(pause * 2, 2)
@@ -138,6 +140,8 @@ class Connection:
         code, details = failure.code(), failure.details() or failure.code().name
         if code == Code.UNAVAILABLE:
             details = f"{self.server} is unavailable: {details}"
+        elif code == Code.RESOURCE_EXHAUSTED and "larger than max" in details:
+            code = Code.INVALID_ARGUMENT  # No wait will make a message smaller.
         trailers: Any = failure.trailing_metadata()
         return ServerError(code, details, dict(trailers or ()).get("pardus-replace", ""))
 

@@ -38,7 +38,7 @@ class Folder:
                 # Timing it ourselves too copes with a file server whose clock is ahead.
                 since = self._still_since.get((path, stamp), time.monotonic() - max(age, 0))
                 still = time.monotonic() - since
-                if still < QUIET or (still < self._stall and _is_cut_short(path)):
+                if still < QUIET or (still < self._stall and _is_unfinished(path)):
                     held[path, stamp] = since
                     continue
                 ready.append((listing.name(path), path))
@@ -56,16 +56,28 @@ def _stamp(path: Path) -> tuple[object, float]:
     return (status.st_size, status.st_mtime_ns, status.st_ctime_ns), time.time() - status.st_ctime
 
 
-def _is_cut_short(path: Path) -> bool:
+def _is_unfinished(path: Path) -> bool:
     try:
-        data = read_photo(path)
+        return is_cut_short(read_photo(path))
     except PardusError:
         return False
-    if data.startswith(b"\xff\xd8"):  # The end marker must follow the last scan, not a thumbnail's.
-        return data.rfind(b"\xff\xd9") <= data.rfind(b"\xff\xda")
+
+
+def is_cut_short(data: bytes) -> bool:
+    """Whether a file stops before the end that its format declares. A TIFF declares none."""
+    if len(data) < 12 or not any(data[:12]):  # Some copiers first fill a file with zeros.
+        return True
+    if data.startswith(b"\xff\xd8"):
+        at = 2  # Step over the segments before the picture: a thumbnail has its own end marker.
+        while data[at : at + 1] == b"\xff" and data[at + 1 : at + 2] != b"\xda":
+            is_padding = data[at + 1 : at + 2] == b"\xff"
+            at += 1 if is_padding else 2 + int.from_bytes(data[at + 2 : at + 4])
+        return data.find(b"\xff\xd9", at) < 0
     if data.startswith(b"\x89PNG"):
-        return b"IEND" not in data[-64:]
-    return not data
+        return b"IEND\xaeB`\x82" not in data
+    if data.startswith(b"RIFF"):
+        return len(data) < 8 + int.from_bytes(data[4:8], "little")
+    return data.startswith(b"BM") and len(data) < int.from_bytes(data[2:6], "little")
 
 
 def read_photo(path: Path) -> bytes:
