@@ -1,9 +1,9 @@
 """Left-right links on Guo et al.'s African leopard table, given its true flanks and sides."""
 
-import os
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks.common import DATA
 from pardus.exchange.tables import read_table
 from pardus.photos.events import split_events
 from pardus.photos.metadata import read_path
@@ -20,9 +20,7 @@ def measure(table: Path) -> dict[str, int]:
     for photo, origin in enumerate(origins):
         stations[origin.station].append((origin.taken, photo))
     seen = [
-        Seen(
-            photo, flank, sides[flank], photo, event[0], origins[photo].camera, origins[photo].taken
-        )
+        Seen(photo, flank, sides[flank], event[0], origins[photo].camera, origins[photo].taken)
         for photos in stations.values()
         for event in split_events(photos)
         for photo in event
@@ -46,6 +44,5 @@ def measure(table: Path) -> dict[str, int]:
 
 
 if __name__ == "__main__":
-    material = Path(os.environ.get("PARDUS_TEST_DATA", "../shared"))
-    for name, count in measure(material / "data/paper/african-leopard-labels.csv").items():
+    for name, count in measure(DATA / "paper/african-leopard-labels.csv").items():
         print(f"{name}: {count}")

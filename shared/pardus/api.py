@@ -10,7 +10,7 @@ from pardus.catalogue.projects import configure, create_project
 from pardus.catalogue.queries import Counts, Row
 from pardus.catalogue.tables import File, Project
 from pardus.errors import PardusError
-from pardus.exchange.deployments import read_deployments
+from pardus.exchange.deployments import read_deployments, unused_columns
 from pardus.exchange.megadetector import read_detections
 from pardus.exchange.sources import read_source
 from pardus.exchange.tables import quoted
@@ -71,6 +71,7 @@ def identify(
         removed = _read(workspace, listing, progress)
         with workspace.writing(LOCAL_PROJECT) as db:
             notes = placing.table_notes(db, LOCAL_PROJECT)
+            notes += unused_columns(Path(deployments)) if deployments else []
             if boxes is not None:
                 tell_boxes(db, LOCAL_PROJECT, listing, boxes)
                 notes.append(f"Photos with MegaDetector's boxes: {len(boxes)} of {len(names)}.")

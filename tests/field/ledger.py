@@ -8,7 +8,7 @@ from datetime import datetime
 
 from pardus.catalogue import queries
 from pardus.catalogue.statuses import settle
-from pardus.catalogue.tables import Pair, Sighting
+from pardus.catalogue.tables import Pair, Question, Sighting
 from pardus.exchange.options import ExportOptions
 from pardus.photos.metadata import Metadata
 from pardus.pipeline import exports, intake, placing
@@ -54,7 +54,7 @@ class Ledger(Studio):
             sighting = Sighting(project_id=LOCAL_PROJECT, photo=photo, **done, **columns)
             db.add(sighting)
             db.flush()
-            for other in self.coats[flank] if flank[0] != "?" else ():
+            for other in self.coats[flank][-4:] if flank[0] != "?" else ():
                 db.add(Pair(first_id=other, second_id=sighting.id, probability=0.999))
             self.coats[flank].append(sighting.id)
         settle(photo)
@@ -71,6 +71,13 @@ class Ledger(Studio):
         self.finish()
         with self.workspace.reading() as db:
             return question(db, LOCAL_PROJECT, *arguments)
+
+    def proposed(self):
+        """The sightings, left first, and the reason of each link that a person is asked about."""
+        self.finish()
+        return sorted(
+            (q.first_id, q.second_id, q.reason) for q in self.all(Question) if q.kind == "link"
+        )
 
     def animals(self):
         return self.ask(queries.counts).animals

@@ -18,7 +18,9 @@ from pardus.errors import PardusError
 from pardus.exchange.options import ExportOptions
 from pardus.exchange.saving import save
 from pardus.pipeline import exports
+from pardus.pipeline.surveys import load_survey
 from pardus.pipeline.workspace import LOCAL_PROJECT
+from pardus.report.figures import history_grid
 from pardus.report.page import render_report
 from tests.field.ledger import TABLE, cat, lines, records
 
@@ -62,6 +64,14 @@ def test_secr_counts_a_night_once_and_says_what_it_left_out(survey):
     assert survey.code["B/east/03.jpg"] in notes and survey.code["B/east/04.jpg"] in notes
     for why in ("with no time", "not identified", "outside their station's dates"):
         assert f"Left out 1 sighting {why}" in notes
+    lost = {row["image"] for row in records(files["left-out.csv"])}
+    assert lost == {
+        "B/east/03.jpg",
+        "B/east/04.jpg",
+        "B/east/=late..jpg",
+        "C/no time.jpg",
+        "C/wrong clock.jpg",
+    }
 
 
 def test_side_occasions_cubs_and_sex_shape_the_history(survey):
@@ -75,10 +85,11 @@ def test_side_occasions_cubs_and_sex_shape_the_history(survey):
     }
     files = survey.export("oscr", cubs=False, occasion_days=4)
     assert [tuple(row.values()) for row in records(files["encounters.csv"])] == [
-        ("1", amy, "1", "A", "F"),
-        ("1", amy, "2", "B", "F"),
-        ("1", bea, "2", "B", "NA"),
+        ("1", amy, "1", "A", "female"),
+        ("1", amy, "2", "B", "female"),
+        ("1", bea, "2", "B", "unknown"),
     ]
+    assert b'sex.nacode = "unknown"' in files["read.R"]
     assert list(records(files["traps.csv"])[2].values())[3:] == ["1", "1", "0"]
 
 
@@ -116,6 +127,7 @@ def test_odd_station_names_become_distinct_detectors_and_none_is_dropped(ledger)
         (TABLE, "secr", {"sessions": ("spring",)}, "write a session as"),
         (TABLE, "secr", {"sessions": ("2020-01-01..2020-02-01",)}, "no station worked"),
         (TABLE, "secr", {"occasion_days": 0}, "from 1 to 366"),
+        (TABLE, "oscr", {}, "cannot read a session with no capture"),
         (TABLE, "wildbook", {}, "needs a date and a station"),
         (TABLE, "excel", {}, "unknown format"),
     ],
@@ -225,14 +237,18 @@ def test_wildbook_gets_plain_unique_files_and_no_name_for_a_frame_of_two(survey)
     survey.workspace.blobs.delete(survey.see("A/gone.jpg", "09 20:00:00", "amy left").original_key)
     files = survey.export("wildbook")
     header, *rows = openpyxl.load_workbook(io.BytesIO(files["encounters-1.xlsx"])).active.values
-    by_file = {row[-1].split(": ")[1]: dict(zip(header, row, strict=True)) for row in rows}
-    names = [row["Encounter.mediaAsset0"] for row in by_file.values()]
+    rows = [dict(zip(header, row, strict=True)) for row in rows]
+    by_file = {row["Encounter.researcherComments"].split(": ")[1]: row for row in rows}
+    names = [name for row in rows for n in "01" if (name := row[f"Encounter.mediaAsset{n}"])]
     assert {f"photos/{name}" for name in names} == {name for name in files if name[-1] == "g"}
     assert len(set(names)) == 11 and all(re.fullmatch(r"[A-Za-z0-9. ]+", name) for name in names)
-    assert {row["Encounter.state"] for row in by_file.values()} == {"unapproved"}
+    assert {row["Encounter.state"] for row in rows} == {"unapproved"}
     assert by_file["B/east/02.jpg"]["MarkedIndividual.individualID"] is None
-    assert list(by_file["B/east/01.jpg"].values())[1:9] == [
-        *("right", "=Amy", "unapproved", "Panthera", "pardus", 2024, 3, 7)
+    code = by_file["B/east/03.jpg"]["MarkedIndividual.individualID"]
+    assert re.fullmatch(survey.code["B/east/03.jpg"] + "-[0-9a-f]{6}", code)
+    both_sides = [value for value in by_file["A/east/01.jpg, A/west/01.jpg"].values() if value]
+    assert [both_sides[1], *both_sides[3:11]] == [
+        *("left", "right", "=Amy", "unapproved", "Panthera", "pardus", 2024, 3, 1)
     ]
     assert b"'A/gone.jpg' is gone" in files["NOTES.txt"]
 
@@ -248,6 +264,26 @@ def test_saving_again_removes_only_what_the_last_export_left(survey, tmp_path):
     write(tmp_path / "out.zip")
     expected = {"mine.R", *zipfile.ZipFile(tmp_path / "out.zip").namelist()}
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == expected
+
+
+def test_nothing_doubtful_near_a_person_and_no_vehicle_is_pictured(ledger, monkeypatch):
+    ledger.deploy()
+    ledger.see("A/1.jpg", "02 11:00:00", content="person")
+    ledger.see("A/leg.jpg", "02 11:00:05", "?")
+    ledger.see("A/car.jpg", "03 11:00:00", content="vehicle")
+    files = ledger.export("camtrap-dp", photos=True)
+    assert [(r["filePath"], r["filePublic"]) for r in records(files["media.csv"])] == [
+        ("A/car.jpg", "false")
+    ]
+    assert not [name for name in files if name.endswith(".jpg")]
+    assert b"data:image" not in ledger.export("report")["report.html"]
+
+
+def test_a_wrong_clock_does_not_squeeze_the_reports_grid(survey):
+    survey.deploy("station,clock offset\nC,-3650 d\nA,\nB,")
+    grid = history_grid(survey.ask(load_survey))
+    assert (grid.nights, [len(block) for block in grid.blocks]) == (1, [1, 8])
+    assert sum(bool(cell) for _, cells in grid.rows for cell in cells) == 8
 
 
 def test_the_report_has_the_figures_and_neither_coordinates_nor_people(survey, monkeypatch):

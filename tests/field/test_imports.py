@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from datetime import datetime
 
@@ -7,7 +8,7 @@ from typer.testing import CliRunner
 
 import pardus.cli.exchange  # noqa: F401
 from pardus import api
-from pardus.catalogue.tables import Decision, Individual
+from pardus.catalogue.tables import Decision, Individual, Sighting
 from pardus.cli.app import app
 from pardus.errors import PardusError
 from pardus.exchange.megadetector import read_detections
@@ -116,6 +117,7 @@ def test_a_survey_goes_through_camtrap_dp_and_back_by_the_commands(tmp_path):
         *[("A", "east", 21, "A00")],
         *[("B", "west", 21, "A00")] * 2,
     ]
+    assert all(re.fullmatch(r"A000\d-[0-9a-f]{6}", row.name) for row in copy.rows)
     for folder in (out, tmp_path / "copy"):
         run("export", "secr", folder, "--out", folder / "secr")
     assert lines((out / "secr/traps.txt").read_bytes()) == lines(
@@ -143,6 +145,35 @@ def test_a_package_withholds_its_people_and_reaches_no_file_outside_itself(mater
         (folder / name).write_text((folder / name).read_text().replace(old, new))
     rows = api.bring_in(folder, tmp_path / "out").rows
     assert [row.status for row in rows] == ["person"] * 9
+
+
+def package(folder, photos, observations):
+    """A package of one deployment, with a photo each minute from 20:00."""
+    at = "2024-03-04T20:0{}:00Z".format
+    tables = {
+        "deployments": "deploymentID,latitude,longitude,deploymentStart,deploymentEnd\n"
+        f"d,1,2,{at(0)},{at(9)}",
+        "media": "mediaID,deploymentID,timestamp,filePath\n"
+        + "\n".join(f"m{n},d,{at(n)},{n}.jpg" for n in range(len(photos))),
+        "observations": "deploymentID,mediaID,observationType,eventStart,eventEnd,"
+        "scientificName,count,individualID\n"
+        + "\n".join(f"d,,animal,{at(a)},{at(b)},{said}" for a, b, said in observations),
+    }
+    resources = [{"name": name, "path": f"{name}.csv"} for name in tables]
+    write(folder, {f"{name}.csv": text for name, text in tables.items()})
+    write(folder, {f"{n}.jpg": data for n, data in enumerate(photos)})
+    return write(folder, {"datapackage.json": json.dumps({"resources": resources})})
+
+
+def test_an_events_name_goes_to_no_empty_frame_no_companion_and_no_other_species(tmp_path):
+    photos = [portrait(1), portrait(), portrait(2), portrait(3)]
+    said = [(0, 1, "Panthera pardus,1,Amy"), (2, 2, "Panthera pardus,2,Bea")]
+    said.append((3, 3, "Panthera leo,1,Leo"))
+    result = api.bring_in(package(tmp_path / "dp", photos, said), tmp_path / "out")
+    assert [row.status for row in result.rows] == ["identified", "empty", *["identified"] * 2]
+    named = [sighting.given_name for sighting in stored(tmp_path / "out", Sighting)]
+    assert (len(named), list(filter(None, named))) == (3, ["Amy"])
+    assert "'Panthera leo'" in result.notes[1]
 
 
 def batch(tmp_path, images):

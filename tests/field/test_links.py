@@ -1,17 +1,18 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.links import measure
 from pardus.catalogue.names import resolve
-from pardus.catalogue.tables import Individual
-from pardus.pipeline.linking import impossible_travel, proposed_links
+from pardus.catalogue.tables import Individual, Project, Sighting
+from pardus.pipeline.linking import impossible_travel, relink
 from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.review.corrections import describe
 from pardus.survey.links import Seen, find_links
-from tests.field.ledger import cat
+from tests.field.ledger import Ledger, cat
 
 
 def passes(ledger, day, left="amy left", right="amy right", station="A"):
@@ -30,11 +31,11 @@ def test_links_on_the_african_leopard_table_are_many_and_right(material):
 
 def test_one_meeting_is_proposed_and_a_second_makes_one_animal(ledger):
     left, right = passes(ledger, 2)
-    (link,) = ledger.ask(proposed_links)
-    assert (link.left_sighting_id, link.right_sighting_id) == (left.sighting_id, right.sighting_id)
+    (link,) = ledger.proposed()
+    assert link[:2] == (left.sighting_id, right.sighting_id)
     assert ledger.animals() == "1 to 2"
     assert {row.individual_id for row in passes(ledger, 4)} == {left.individual_id}
-    assert (ledger.animals(), ledger.ask(proposed_links)) == ("1", [])
+    assert (ledger.animals(), ledger.proposed()) == ("1", [])
     with ledger.workspace.reading() as db:
         assert (
             resolve(db, Individual, LOCAL_PROJECT, right.individual_id).code == left.individual_id
@@ -45,7 +46,7 @@ def test_a_burst_is_one_piece_of_evidence(ledger):
     for n in range(5):
         ledger.see(f"A/east/{n}.jpg", f"02 20:00:0{n}", "amy left")
         ledger.see(f"A/west/{n}.jpg", f"02 20:00:0{n}", "amy right")
-    assert [link.events for link in ledger.ask(proposed_links)] == [1]
+    assert [reason[-7:] for *_, reason in ledger.proposed()] == ["1 visit"]
 
 
 def test_an_animal_followed_as_it_turns_counts_and_two_in_file_do_not(ledger):
@@ -63,13 +64,14 @@ def test_companions_are_not_linked(ledger):
     for day in (2, 4):
         ledger.see(f"A/east/{day}b.jpg", f"0{day} 20:00:20", "bea left")
         passes(ledger, day)
-    assert (ledger.animals(), len(ledger.ask(proposed_links))) == ("2 to 3", 2)
+    assert (ledger.animals(), len(ledger.proposed())) == ("2 to 3", 2)
 
 
-def test_flanks_once_seen_in_one_frame_are_two_animals(ledger):
+@pytest.mark.parametrize("when", ["06 20:00:00", None])
+def test_flanks_once_seen_in_one_frame_are_two_animals(ledger, when):
     passes(ledger, 2), passes(ledger, 4)
-    ledger.see("B/1.jpg", "06 20:00:00", "amy left", cat("amy right", (0.7, 0.6, 0.3, 0.3)))
-    assert (ledger.animals(), ledger.ask(proposed_links)) == ("1 to 2", [])
+    ledger.see("B/1.jpg", when, "amy left", cat("amy right", (0.7, 0.6, 0.3, 0.3)))
+    assert (ledger.animals(), ledger.proposed()) == ("1 to 2", [])
 
 
 def test_a_person_can_link_and_unlink_and_the_old_names_return(ledger):
@@ -77,7 +79,7 @@ def test_a_person_can_link_and_unlink_and_the_old_names_return(ledger):
     left, right = passes(ledger, 4)
     rows = ledger.decide(left, right, "unlinked")
     assert [rows[row.image].individual_id for row in (left, right)] == before
-    assert ledger.ask(proposed_links) == []
+    assert ledger.proposed() == []
     assert len({row.individual_id for row in ledger.decide(left, right, "linked").values()}) == 1
 
 
@@ -113,10 +115,52 @@ def test_impossible_travel_is_flagged_and_stops_a_link(ledger):
     assert ledger.animals() == "1 to 2"
 
 
+def test_a_change_reaches_the_flanks_that_were_met_and_no_further(ledger):
+    with ledger.writing() as db:
+        for n in range(1, 13):  # Each flank meets the next, so all are chained together.
+            for camera, flank in enumerate((n, n + 1)):
+                side = ("left", "right")[flank % 2]
+                ledger.enter(db, f"A/{camera}/{n}.jpg", f"{n:02} 20:00:00", f"{flank} {side}")
+    assert len(ledger.proposed()) == 12
+    with ledger.writing() as db:
+        first = db.get(Sighting, 1)
+        flanks, links = relink(db, db.get(Project, LOCAL_PROJECT), [first.flank], [first])
+    assert (len(flanks), len(links)) == (2, 2)
+
+
+@settings(max_examples=6)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=5, max_size=7))
+def test_links_made_one_visit_at_a_time_are_those_made_at_once(tmp_path_factory, visits):
+    results = []
+    for one_at_a_time in (True, False):
+        ledger = Ledger(tmp_path_factory.mktemp("links"))
+        for day, (left, right) in enumerate(visits, 1):
+            ledger.see(f"A/east/{day}.jpg", f"0{day} 20:00:00", f"{left} left")
+            ledger.see(f"A/west/{day}.jpg", f"0{day} 20:00:01", f"{right} right")
+            if one_at_a_time:
+                ledger.finish()
+        animals = defaultdict(set)
+        for row in ledger.finish().values():
+            animals[row.individual_id].add(row.image)
+        results.append((sorted(map(sorted, animals.values())), ledger.proposed()))
+    assert results[0] == results[1]
+
+
+def test_a_herd_gives_no_links_and_a_long_stay_gives_one():
+    def event(flanks):
+        return [
+            Seen(n, n % flanks, side, 1, side, datetime(2024, 3, 1) + timedelta(seconds=n // 9))
+            for n in range(4000)
+            for side in [("left", "right")[n % 2]]
+        ]
+
+    assert (find_links(event(2000)), len(find_links(event(2)))) == ([], 1)
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 6), st.integers(0, 40)), min_size=8))
 def test_no_flank_has_two_automatic_links_and_order_does_not_matter(shots):
     seen = [
-        Seen(n, flank, side, n, day, side, datetime(2024, 3, 1) + timedelta(day, second))
+        Seen(n, flank, side, day, side, datetime(2024, 3, 1) + timedelta(day, second))
         for n, (flank, day, second) in enumerate(shots)
         for side in [("left", "right")[flank % 2]]
     ]

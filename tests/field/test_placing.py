@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pardus.catalogue.tables import Sighting
 from pardus.errors import PardusError
 from pardus.exchange.deployments import read_deployments
 from pardus.exchange.tables import read_table
@@ -107,6 +108,21 @@ def test_what_the_table_does_not_explain_is_said(ledger):
         "Photos with no time: 1 ('A').",
         "Clock offsets that correct no photo: 'A eats'.",
     ]
+
+
+def test_a_camera_still_in_the_field_explains_its_photos_and_unused_columns_are_named(ledger):
+    ledger.see("A/1.jpg", "20 20:00:00")
+    notes = ledger.deploy("station,start,end,days lost\nA,2024-01-01,2024-02-01,3\nA,2024-03-01,")
+    assert notes[1:] == ["Columns that are not used: 'days lost'."]
+
+
+def test_a_corrected_clock_makes_only_its_own_events_owed(ledger):
+    ledger.deploy("station\nA\nB")
+    ledger.see("A/1.jpg", "05 20:00:00", "amy left")
+    ledger.see("B/1.jpg", "05 20:00:00", "bea left")
+    ledger.finish()
+    ledger.deploy("station,clock offset\nA,\nB,1 h")
+    assert [sighting.dirty for sighting in ledger.all(Sighting)] == [False, True]
 
 
 def test_a_refused_table_leaves_the_last_one_in_force(ledger):

@@ -1,4 +1,5 @@
 import io
+import math
 from datetime import datetime, time, timedelta
 
 import openpyxl
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pardus.errors import PardusError
 from pardus.exchange.deployments import read_deployments
 from pardus.exchange.tables import clean, read_cells, read_table, write_csv, write_xlsx
+from pardus.survey.deployments import Deployments
 
 CLEAN = "station,latitude,longitude,start,end\nA 1,-24.5,31.25,2024-03-01,2024-04-20\n"
 
@@ -79,6 +81,9 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table():
         ("station,timezone\nA,IST\n", "not a time zone"),
         ("station,station\nA,B\n", "two station columns"),
         ('station,camera\nA,"open\nB,2\n', "quote"),
+        ("station,x,y\n-,m,m\n", "line 2.*cannot name a station"),
+        ("station,latitude,longitude\nTotal,120,300\n", "row of totals"),
+        ("station,x,y,UTM zone\nA,810000,7000000,35J\nB,190000,7000000,36J\n", "mixes zones"),
         ("station,camera\n,1\n", "line 2: station is blank"),
         ("PK\3\4 broken", "XLSX"),
     ],
@@ -118,6 +123,20 @@ def test_a_camera_keeps_the_offset_that_its_zone_had_at_set_up():
 def test_an_outage_takes_out_its_nights(outage):
     nights = one(start="2024-03-01", end="2024-03-07", **outage).nights()
     assert sorted(night.day for night in nights) == [1, 2, 5, 6]
+
+
+@pytest.mark.parametrize("x", ["1,352,010.5", "1.352.010,5", "1 352\u202f010,5", "1'352'010.5"])
+def test_plainly_grouped_metres_are_read(x):
+    assert (one(x=x, y="7,331,200").x, one(x="352,010.5", y=900).x) == (1352010.5, 352010.5)
+
+
+def test_a_numbered_station_is_the_same_after_pandas():
+    assert read("station,camera\n7.0,2.0") == read("station,camera\n7,2")
+
+
+def test_stations_in_two_zones_are_put_on_one_grid():
+    rows = read("station,x,y,epsg\nA,805000,7340000,32735\nB,196000,7340000,32736")
+    assert math.dist(*Deployments(rows).positions[0].values()) < 2000
 
 
 def test_projected_positions_with_their_code_give_degrees():

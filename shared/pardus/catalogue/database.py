@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, make_url, text
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from pardus.errors import PardusError
 
@@ -56,3 +57,13 @@ def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def rows_in(
+    db: Session,
+    query: Select[*tuple[Any, ...]],
+    column: InstrumentedAttribute[Any],
+    values: Iterable[Any],
+) -> list[Any]:
+    """Return a query's rows whose column has one of any number of values."""
+    return [row for chunk in chunks(values) for row in db.execute(query.where(column.in_(chunk)))]

@@ -20,7 +20,7 @@ Project = Annotated[str | None, typer.Option(metavar="P", help="A project on PAR
 def export(
     format: Annotated[str, typer.Argument(metavar="FORMAT", help=f"{', '.join(FORMATS)}.")],
     out: Annotated[
-        Path, typer.Option(metavar="PATH", help="A file for sightings; else a folder or a .zip.")
+        Path, typer.Option(metavar="PATH", help="A folder or a .zip; a file for sightings, report.")
     ],
     folder: Folder = None,
     project: Project = None,
@@ -40,7 +40,7 @@ def export(
         bool, typer.Option("--photos", help="Put the photos in a Camtrap DP package.")
     ] = False,
 ) -> None:
-    """Write sightings, a capture history (secr, oscr) or data to share (camtrap-dp, wildbook)."""
+    """Write a capture history (secr, oscr), data to share (camtrap-dp, wildbook) or a result."""
     from pardus.exchange.saving import save
 
     format = format.lower().replace("_", "-")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
 
 from pardus.exchange.options import ExportOptions
 from pardus.exchange.tables import write_csv
@@ -54,12 +55,12 @@ def write_camtrap_dp(
         "a latitude and longitude": lambda row: row.latitude is not None,
         "a start and an end": lambda row: row.end,
         "a time zone": lambda row: row.utc_offset is not None,
-        "some time at work": Deployment.periods,
+        "some time at work": lambda row: row.periods,
     }
     table.require("Camtrap DP", needs)
     stints: dict[Deployment, list[_Stint]] = {}
     for number, row in enumerate(dict.fromkeys(table.rows), 1):
-        periods = enumerate(row.periods(), 1)
+        periods = enumerate(row.periods, 1)
         stints[row] = [_Stint(f"d{number}-{part}", row, *period) for part, period in periods]
     placed = []
     for shot in survey.shots:
@@ -79,7 +80,7 @@ def write_camtrap_dp(
         media, observations = [], []
         for shot, stint, stamp in placed:
             path = shot.path
-            if options.photos and (data := copy(shot)):
+            if options.photos and _is_public(shot) and (data := copy(shot)):
                 path = f"media/{shot.sha256}.jpg"
                 yield path, data
             common = {"deploymentID": stint.id, "mediaID": shot.sha256}
@@ -94,7 +95,7 @@ def write_camtrap_dp(
 
     notes = [f"Photos: {len(placed)}."]
     if lost := len(survey.shots) - len(placed):
-        notes.append(f"Left out {lost} photos with no time, or outside every deployment.")
+        notes.append(f"Photos left out as having no time, or outside every deployment: {lost}.")
     return files(), notes
 
 
@@ -120,17 +121,27 @@ def _deployment(stint: _Stint, options: ExportOptions) -> _Record:
     }
 
 
+def _is_public(shot: Shot) -> bool:
+    return shot.status != "vehicle"  # Its driver or its number plate may show.
+
+
 def _medium(shot: Shot, path: str) -> _Record:
     """A path that the standard forbids is changed, and then kept whole as the file's name."""
     allowed = re.sub(r"^[./~]+|\.(?=\.)|[\r\n]", "_", path)
     return {
         "captureMethod": "activityDetection",
         "filePath": allowed,
-        "filePublic": "true",
+        "filePublic": str(_is_public(shot)).lower(),
         "fileName": shot.path.rpartition("/")[2] if allowed == shot.path else shot.path,
-        "fileMediatype": mimetypes.guess_type(f"x.{path.rpartition('.')[2]}")[0] or "image/jpeg",
+        "fileMediatype": _media_type(path.rpartition(".")[2]),
         "mediaComments": shot.camera and f"camera:{shot.camera}",
     }
+
+
+@lru_cache
+def _media_type(suffix: str) -> str:
+    known = mimetypes.guess_type(f"x.{suffix}")[0] or ""
+    return known if known.startswith("image/") else "image/jpeg"
 
 
 def _observation(survey: Survey, shot: Shot, seen: Observation | None) -> _Record:
@@ -164,6 +175,7 @@ def _package(survey: Survey, stints: list[_Stint], options: ExportOptions) -> _R
     return {
         "profile": f"{STANDARD}camtrap-dp-profile.json",
         "name": survey.project.lower(),
+        "id": f"pardus-{survey.tag}",
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "contributors": [{"title": survey.project, "role": "contributor"}],
         "sources": [{"title": "Pardus"}],

@@ -74,14 +74,14 @@ def read_catalogue(table: Path, folder: Path | None = None) -> Import:
         found = finder.find(row.need("image"))
         if len(found) > 1:
             raise row.error(f"{row['image']!r} may be {quoted(found)}; give its folder too")
-        name, side = _split_side(row.value("name"))
+        name, side = _split_side(row.name("name"))
         path, taken = found[0] if found else row["image"], dates.read(row, "taken")
         folders = [_split_side(part)[0] for part in clean(path).split("/")[:-1]]
         labels.append(
             Label(
                 path,
-                station=row.value("station"),
-                camera=row.value("camera"),
+                station=row.name("station"),
+                camera=row.name("camera"),
                 taken=taken.isoformat() if taken else "",
                 name=name,
                 side=read_word(row, "side") or side,

@@ -9,7 +9,16 @@ from datetime import datetime, time, timedelta, timezone, tzinfo
 import pyproj
 
 from pardus.errors import PardusError
-from pardus.exchange.tables import Row, Source, parse_number, read_table, refuse_grouped
+from pardus.exchange.tables import (
+    Row,
+    Source,
+    parse_number,
+    plain,
+    quoted,
+    read_table,
+    refuse_grouped,
+    whole,
+)
 from pardus.exchange.times import Dates, read_duration, read_zone
 from pardus.survey.deployments import Deployment, Period, name_key
 
@@ -30,9 +39,16 @@ COLUMNS = {
     "longitude": ["lon", "long", "lng", "decimal longitude"],
     "x": ["utm x", "easting", "utm e"],
     "y": ["utm y", "northing", "utm n"],
-    "epsg": ["crs"],
-    "start": ["start date", "deployment start", "setup", "setup date", "date set", "from"],
-    "end": ["end date", "deployment end", "retrieval", "retrieval date", "stop", "to"],
+    "epsg": ["epsg code", "crs"],
+    "zone": ["utm zone"],
+    "start": [
+        *("start date", "date start", "deployment start", "deployment date", "date deployed"),
+        *("setup", "setup date", "date setup", "date set", "deployed", "from"),
+    ],
+    "end": [
+        *("end date", "date end", "deployment end", "retrieval", "retrieval date"),
+        *("date retrieved", "retrieved", "removal date", "date removed", "stop", "to"),
+    ],
     "start time": ["setup time"],
     "end time": ["retrieval time"],
     "timezone": ["tz", "utc offset"],
@@ -62,18 +78,16 @@ _DEGREES = re.compile(
 
 
 def read_deployments(source: Source, *, name: str = "the deployments table") -> list[Deployment]:
-    return parse_deployments(read_table(source, COLUMNS, required=["station"], name=name), name)
-
-
-def parse_deployments(rows: Sequence[Row], name: str) -> list[Deployment]:
     """Return one deployment for each row, or refuse the whole table."""
+    rows = read_table(source, COLUMNS, required=["station"], name=name)
     if not 0 < len(rows) <= MAX_ROWS:
         raise PardusError(f"{name} has {len(rows)} rows; it needs from 1 to {MAX_ROWS}")
-    for title in set(rows[0].header) - set(rows[0].titles.values()):
+    for title in _unused(rows[0]):
         if re.search("clock|drift|offset|correction", title, re.IGNORECASE):
             raise PardusError(
-                f"{name} has a column {title!r}, which would be ignored; name it 'clock offset' "
-                "if it is to be added to the camera's clock, 'timezone' if it is one, or remove it"
+                f"{rows[0].table} has a column {title!r}, which would be ignored; name it 'clock "
+                "offset' if it is to be added to the camera's clock, 'timezone' if it is one, "
+                "or remove it"
             )
     rows = [_spread(row) for row in rows]
     dates = Dates(rows, _DATES)
@@ -81,10 +95,12 @@ def parse_deployments(rows: Sequence[Row], name: str) -> list[Deployment]:
     zone_named = {text: read_zone(row, "timezone") for text, row in zones.items()}
     if len(named := [zone for zone in zone_named.values() if zone]) == 1:
         zone_named[""] = named[0]  # People write it once.
+    on_one_grid = _share_a_grid(rows)
     deployments = []
     first: dict[tuple[str, ...], tuple[Row, Deployment]] = {}
     for row in rows:
         new = _deployment(row, dates, zone_named[row.value("timezone")])
+        new = new if on_one_grid else replace(new, x=None, y=None)
         earlier, old = first.setdefault(name_key(new.name), (row, new))
         if (apart := _metres(old, new)) > SAME_PLACE:
             raise row.error(
@@ -95,6 +111,33 @@ def parse_deployments(rows: Sequence[Row], name: str) -> list[Deployment]:
             first[name_key(new.name)] = row, replace(new, station=old.station, site=old.site)
         deployments.append(replace(new, station=old.station, site=old.site))
     return deployments
+
+
+def unused_columns(source: Source) -> list[str]:
+    """Return a line that names what `read_deployments` passes over, in case it mattered."""
+    titles = _unused(read_table(source, COLUMNS, required=["station"])[0])
+    return [f"Columns that are not used: {quoted(titles, 30)}."] if titles else []
+
+
+def _unused(row: Row) -> list[str]:
+    return [title for title in row.header if title and title not in row.titles.values()]
+
+
+def _share_a_grid(rows: Sequence[Row]) -> bool:
+    """Whether x and y can serve as they are. If not, every row has degrees to project afresh."""
+    grids = {
+        (row.name("epsg").upper().removeprefix("EPSG:"), re.sub(r"\D.*", "", row.value("zone")))
+        if row.value("x") and not row.value("latitude")
+        else None
+        for row in rows
+        if row.value("x") or row.value("latitude")
+    }
+    lacking = [r for r in rows if r.value("x") and not (r.value("latitude") or r.value("epsg"))]
+    if len(grids) > 1 and lacking:
+        raise lacking[0].error(
+            "the table mixes zones, or metres and degrees, so x and y need an epsg column"
+        )
+    return len(grids) <= 1
 
 
 def _spread(row: Row) -> Row:
@@ -116,6 +159,11 @@ def _spread(row: Row) -> Row:
 
 
 def _deployment(row: Row, dates: Dates, zone: tzinfo | None) -> Deployment:
+    station = whole(row.need("station"))
+    if not plain(station):
+        raise row.error(f"{station!r} cannot name a station; it has no letter or digit")
+    if plain(station) in ("total", "totals", "grandtotal", "sum") and not row.value("start"):
+        raise row.error("remove the row of totals")
     start, end = dates.read(row, "start"), dates.read(row, "end", clock=DAY_END)
     if end and not start:
         raise row.error("there is an end but no start")
@@ -147,13 +195,10 @@ def _deployment(row: Row, dates: Dates, zone: tzinfo | None) -> Deployment:
             raise row.error("an outage needs a start, and an end that follows it")
         outages.append((local(failed), local(mended) + timedelta(days=mended == failed)))
     latitude, longitude, x, y = _position(row)
-    station = row.need("station")
-    if station.casefold() in ("total", "totals", "sum") and not start:
-        raise row.error("remove the row of totals")
-    site = row.value("site") if row.title("site") != row.title("station") else ""
+    site = row.name("site") if row.title("site") != row.title("station") else ""
     return Deployment(
         station=station,
-        camera=row.value("camera") or None,
+        camera=row.name("camera") or None,
         latitude=latitude,
         longitude=longitude,
         x=x,
@@ -164,7 +209,7 @@ def _deployment(row: Row, dates: Dates, zone: tzinfo | None) -> Deployment:
         utc_offset=utc_offset,
         clock_offset=read_duration(row, "clock offset"),
         site=site or None,
-        session=row.value("session") or None,
+        session=row.name("session") or None,
     )
 
 
@@ -174,7 +219,7 @@ def _position(row: Row) -> tuple[float | None, float | None, float | None, float
         raise row.error("give both latitude and longitude, or neither")
     if latitude == longitude == 0:
         raise row.error("0, 0 is what a camera with no GPS writes; give the position or a blank")
-    if row.title("latitude"):
+    if latitude is not None:
         return latitude, longitude, None, None
     x, y = row.number("x"), row.number("y")
     if x is None and y is None:
@@ -185,7 +230,7 @@ def _position(row: Row) -> tuple[float | None, float | None, float | None, float
         raise row.error("x and y are for metres; name columns of degrees longitude and latitude")
     refuse_grouped(row, "x")
     refuse_grouped(row, "y")
-    if code := row.value("epsg").upper().removeprefix("EPSG:"):
+    if code := row.name("epsg").upper().removeprefix("EPSG:"):
         try:
             crs = pyproj.CRS.from_epsg(code)
             if crs.axis_info[0].unit_name != "metre":

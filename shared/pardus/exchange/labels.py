@@ -13,7 +13,11 @@ VERSION = 1
 WORDS: dict[str, dict[str, tuple[str, ...]]] = {
     "side": {"left": ("l",), "right": ("r",)},
     "sex": {"female": ("f",), "male": ("m",)},
-    "age_class": {"adult": (), "subadult": (), "cub": ("juvenile", "kitten", "foal")},
+    "age_class": {
+        "adult": ("a", "ad"),
+        "subadult": ("sa", "sub"),
+        "cub": ("juvenile", "juv", "kitten", "foal"),
+    },
 }
 _UNKNOWN = ("", "u", "unk", "unknown", "undetermined")
 
@@ -36,6 +40,8 @@ class Label:
     width: float | None = None
     height: float | None = None
     filed_by_animal: str = ""  # "yes" where the path's folders are names, not stations
+    species: str = ""  # the named animal's scientific name
+    of_event: str = ""  # "yes" where the name is a whole event's, so this frame may be empty
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from pardus.errors import PardusError
 
-FORMATS = ("sightings", "secr", "oscr", "camtrap-dp", "wildbook")
+FORMATS = ("sightings", "report", "secr", "oscr", "camtrap-dp", "wildbook")
+SINGLE_FILES = {"sightings": "sightings.csv", "report": "report.html"}  # the others are zips
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pardus.errors import PardusError
+from pardus.exchange.options import SINGLE_FILES
 
 
 def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
-    """Write a table or a zip to `out`, or unpack the zip if `out` is not named .zip.
+    """Write a single file or a zip to `out`, or unpack the zip if `out` is not named .zip.
 
     Nothing at `out` is touched until the whole export has arrived.
     """
-    if format == "sightings" and out.is_dir():
-        out /= "sightings.csv"
-    unpack = format != "sightings" and out.suffix.lower() != ".zip"
+    if format in SINGLE_FILES and out.is_dir():
+        out /= SINGLE_FILES[format]
+    unpack = format not in SINGLE_FILES and out.suffix.lower() != ".zip"
     if unpack and out.exists() and not out.is_dir():
         raise PardusError(f"{out} is a file; {format} is several, so give a folder or a .zip")
     with tempfile.TemporaryFile() as whole:

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
-from pardus.exchange.tables import write_csv
+from pardus.errors import PardusError
+from pardus.exchange.tables import quoted, write_csv
 from pardus.survey.histories import History, Session
 from pardus.survey.records import File
 
@@ -39,14 +40,23 @@ def write_secr(history: History, positions: Positions) -> Iterator[File]:
 
 
 def write_oscr(history: History, positions: Positions) -> Iterator[File]:
-    """Yield encounters.csv, a traps file for each session, and the script that reads them."""
+    """Return encounters.csv, a traps file for each session, and the script that reads them."""
+    if empty := [session.name for session in history.sessions if not session.captures]:
+        raise PardusError(
+            f"oSCR cannot read a session with no capture ({quoted(empty)}); "
+            "choose others with --session, or export secr"
+        )
+    return _oscr_files(history, positions)
+
+
+def _oscr_files(history: History, positions: Positions) -> Iterator[File]:
     detectors, sessions = _names(history, positions)
     encounters = [
-        (number, *row)
+        (number, *row, "unknown" if sex == "NA" else sex)
         for number, session in enumerate(history.sessions, 1)
-        for row in _captures(session, detectors)
+        for *row, sex in _captures(session, detectors)
     ]
-    sexed = any(row[-1] != "NA" for row in encounters)
+    sexed = any(row[-1] != "unknown" for row in encounters)
     header = ("session", "individual", "occasion", "trap", "sex")[: 4 + sexed]
     yield "encounters.csv", write_csv(header, (row[: 4 + sexed] for row in encounters))
     files = _trap_files(history, sessions, "csv")
@@ -60,7 +70,8 @@ def write_oscr(history: History, positions: Positions) -> Iterator[File]:
     script = [
         f"traps <- lapply({_vector(files.values())}, read.csv)",
         'history <- oSCR::data2oscr(read.csv("encounters.csv"), sess.col = 1, id.col = 2,',
-        f"  occ.col = 3, trap.col = 4,{' sex.col = 5,' * sexed} tdf = traps,",
+        "  occ.col = 3, trap.col = 4, tdf = traps,",
+        *['  sex.col = 5, sex.nacode = "unknown",'] * sexed,
         "  K = sapply(traps, ncol) - 3, ntraps = sapply(traps, nrow))",
     ]
     yield "read.R", _text(script)
@@ -98,8 +109,8 @@ def _names(history: History, positions: Positions) -> tuple[dict[str, str], dict
 
 
 def _captures(session: Session, detectors: dict[str, str]) -> list[tuple[str, int, str, str]]:
-    return sorted(
-        (animal.code, occasion, detectors[station], animal.sex[:1].upper() or "NA")
+    return sorted(  # The sex is spelt out, as R reads a column of F as FALSE.
+        (animal.code, occasion, detectors[station], animal.sex or "NA")
         for animal, occasion, station in session.captures
     )
 
@@ -124,6 +135,12 @@ def _keys(history: History, detectors: dict[str, str], sessions: dict[str, str])
     animals = {animal for session in history.sessions for animal, *_ in session.captures}
     rows = sorted((a.code, a.name, " and ".join(a.sides), a.sex, a.life_stage) for a in animals)
     yield "key-animals.csv", write_csv(("individual", "name", "sides", "sex", "life_stage"), rows)
+    lost = (
+        (shot.path, shot.station, shot.taken, animal and animal.code, why)
+        for why, sightings in sorted(history.left_out.items())
+        for shot, animal in sightings
+    )
+    yield "left-out.csv", write_csv(("image", "station", "taken", "individual", "reason"), lost)
 
 
 def _vector(names: Iterable[str]) -> str:

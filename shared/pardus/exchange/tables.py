@@ -20,6 +20,10 @@ MAX_TABLE_BYTES = 256 * 2**20
 HEADER_WITHIN = 30  # rows that may stand above the header
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# 1,500.5, 1.500,5, 1 500 and 1,500,000, in which the grouping mark cannot be a decimal one.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?=[ ']|.*[.,].*[.,])([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?"
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 Source: TypeAlias = bytes | Path
@@ -49,6 +53,10 @@ class Row:
         """Return the text, or nothing where it is a mark such as NA."""
         return "" if self[column].casefold() in MISSING else self[column]
 
+    def name(self, column: str) -> str:
+        """Return `value`, less the `.0` that R and pandas give to a name that is a number."""
+        return whole(self.value(column))
+
     def need(self, column: str) -> str:
         if not self[column]:
             raise self.error(f"{column} is blank")
@@ -57,14 +65,17 @@ class Row:
     def number(self, column: str) -> float | None:
         if not self.value(column):
             return None
-        if (number := parse_number(self[column])) is None:
+        text = unicodedata.normalize("NFKC", self[column])
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        if (number := parse_number(text)) is None:
             raise self.error(f"{column} {self[column]!r} is not a number such as -12.5")
         return number
 
 
 def refuse_grouped(row: Row, column: str) -> None:
     """Refuse 1,500 and 1.500 in a column where both readings are likely."""
-    if found := re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)", row[column]):
+    if found := re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)", row[column]):
         raise row.error(
             f"{column} {found[0]!r} may be thousands or a decimal; write no thousands separator"
         )
@@ -80,6 +91,10 @@ def parse_number(text: str) -> float | None:
 def clean(text: str) -> str:
     """Return text as a cell would hold it: unpadded, with accents composed."""
     return unicodedata.normalize("NFC", text.replace("\0", "").replace("\xa0", " ").strip())
+
+
+def whole(name: str) -> str:
+    return re.sub(r"^(\d+)[.,]0$", r"\1", name)
 
 
 def plain(name: str) -> str:

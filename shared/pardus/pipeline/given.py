@@ -18,23 +18,25 @@ SAME_BOX = 0.3
 
 
 def claims(photo: Photo) -> list[dict[str, Any]]:
-    """Return the animals that an import says are in a photo."""
-    return list((photo.stated or {}).get("animals", ()))
+    """Return the animals that an import says are in this very photo, and not just in its event."""
+    return [claim for claim in _animals(photo) if not claim["of_event"]]
 
 
 def attach_names(db: Session, photo: Photo) -> None:
     """Give a segmented photo's names to its sightings, where it is plain which is whose."""
-    if not claims(photo) or photo.segmented_with is None or photo.shows == "person":
+    if not _animals(photo) or photo.segmented_with is None or photo.shows == "person":
         return
     found = [sighting for sighting in photo.sightings if sighting.found]
-    if photo.shows != "animal" or not found:  # The catalogue knows better: take the whole frame.
+    if claims(photo) and (photo.shows != "animal" or not found):
+        # The catalogue knows better: take the whole frame.
         photo.overruled_content = photo.overruled_content or "animal"
-    for claim in claims(photo):
+    for claim in _animals(photo):
         if claim["box"]:
             fits = [s for s in found if s.box.overlap(Box(*claim["box"])) >= SAME_BOX]
             fits = sorted(fits, key=lambda s: s.box.overlap(Box(*claim["box"])))[-1:]
         else:
-            fits = ([s for s in found if s.is_target] or found) * len(claims(photo))
+            fits = [s for s in found if s.is_target] or ([] if claim["of_event"] else found)
+            fits *= len(_animals(photo))
         is_new = all(sighting.given_name != claim["name"] for sighting in found)
         if is_new and len(fits) == 1 and fits[0].given_name is None:
             _name(db, fits[0], claim)
@@ -71,10 +73,14 @@ def name_individuals(db: Session, sightings: Iterable[Sighting]) -> None:
         holder = select(Individual.id).filter_by(project_id=animal.project_id, live=True, name=name)
         if not animal.name and db.scalar(holder.limit(1)) is None:
             animal.name = name
-        for claim in claims(sighting.photo):
+        for claim in _animals(sighting.photo):
             if claim["name"] == animal.name:
                 animal.sex = animal.sex or claim["sex"]
                 animal.age_class = animal.age_class or claim["age_class"]
+
+
+def _animals(photo: Photo) -> list[dict[str, Any]]:
+    return list((photo.stated or {}).get("animals", ()))
 
 
 def _name(db: Session, sighting: Sighting, claim: dict[str, Any]) -> None:

@@ -6,8 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
+from pardus.catalogue.database import chunks
+from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import File, Photo
 from pardus.exchange.deployments import read_deployments
@@ -17,6 +19,7 @@ from pardus.pipeline import placing
 from pardus.pipeline.given import attach_names, claims
 from pardus.pipeline.workspace import Workspace
 from pardus.survey.deployments import Deployment, Deployments, name_key
+from pardus.triage.species import profile
 
 
 def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str]:
@@ -32,20 +35,26 @@ def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str
         added = [row for new in new_rows if (row := _addition(known, new))]
         if added:
             placing.store_deployments(db, project_id, known.rows + added)
+        species = profile(get_project(db, project_id).species).scientific_name
+        others = {row["species"] for row in labels if not _is_of(row["species"], species)}
+        labels = [_unnamed(row) if row["species"] in others else row for row in labels]
         by_photo, missing = _match(db, project_id, labels)
-        renamed = []
-        for photo_id, rows in by_photo.items():
-            photo = db.get_one(Photo, photo_id)
-            before = photo.stated, photo.overruled_content
-            renamed += _record(photo, rows, placing.deployments(db, project_id))
-            if before != (photo.stated, photo.overruled_content):
-                attach_names(db, photo)
-                settle(photo)
+        renamed, stations = [], placing.deployments(db, project_id)
+        whole = select(Photo).options(selectinload(Photo.files), selectinload(Photo.sightings))
+        for chunk in chunks(by_photo):
+            for photo in db.scalars(whole.where(Photo.id.in_(chunk)).order_by(Photo.id)).all():
+                before = photo.stated, photo.overruled_content
+                renamed += _record(photo, by_photo[photo.id], stations)
+                if before != (photo.stated, photo.overruled_content):
+                    attach_names(db, photo)
+                    settle(photo)
         misfits = placing.place_all(db, project_id)[1:]
     names = {row["name"] for rows in by_photo.values() for row in rows} - {""}
     notes = [f"Photos: {len(by_photo)}. Names: {len(names)}. New deployments: {len(added)}."]
     if missing:
         notes.append(f"Photos that are not at hand: {len(set(missing))} ({quoted(missing, 3)}).")
+    if others:
+        notes.append(f"Names of other species than {species} are left out: {quoted(others)}.")
     if renamed:
         notes.append(f"Photos that keep the name from an earlier import: {quoted(renamed)}.")
     return notes + misfits * bool(known.rows or added)
@@ -54,11 +63,24 @@ def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str
 def unattached(db: Session, project_id: str) -> list[str]:
     """Name the finished photos in which an imported name has found no one animal."""
     query = select(Photo).filter_by(project_id=project_id).where(Photo.stated.is_not(None))
+    query = query.options(selectinload(Photo.sightings))
     return [
         photo.files[0].path
         for photo in db.scalars(query.where(Photo.status.not_in(("absent", "pending"))))
         if {claim["name"] for claim in claims(photo)} - {s.given_name for s in photo.sightings}
     ]
+
+
+def _is_of(named: str, species: str) -> bool:
+    """One profile serves each genus but Panthera. The snow leopard has had two genera."""
+    theirs, ours = named.casefold().split()[:2], species.casefold().split()
+    if len(theirs) < 2 or len(ours) < 2:
+        return True
+    return theirs[1] == ours[1] or theirs[0] == ours[0] != "panthera"
+
+
+def _unnamed(row: Row) -> Row:
+    return replace(row, cells={**row.cells, "name": ""})
 
 
 def _addition(known: Deployments, new: Deployment) -> Deployment | None:
@@ -126,4 +148,5 @@ def _claim(row: Row) -> dict[str, Any]:
     if len(row["name"]) > placing.MAX_NAME:
         raise row.error(f"a name may have at most {placing.MAX_NAME} characters")
     words = {column: read_word(row, column) for column in ("side", "sex", "age_class")}
-    return {"name": row["name"], "box": None if None in box else box, **words}
+    where = {"box": None if None in box else box, "of_event": bool(row["of_event"])}
+    return {"name": row["name"], **where, **words}

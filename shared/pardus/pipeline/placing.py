@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select, update
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session
 
 from pardus.catalogue.database import chunks
 from pardus.catalogue.projects import get_project
-from pardus.catalogue.tables import ACTIVE, Photo, Sighting
+from pardus.catalogue.tables import ACTIVE, File, Photo, Sighting
 from pardus.errors import PardusError
-from pardus.exchange.deployments import read_deployments
+from pardus.exchange.deployments import read_deployments, unused_columns
 from pardus.exchange.tables import clean, quoted
 from pardus.photos.events import EVENT_GAP, split_events
 from pardus.photos.metadata import read_path
@@ -25,6 +25,20 @@ from pardus.survey.deployments import Deployment, Deployments, Place
 MAX_NAME = 200
 
 
+class _Record(NamedTuple):
+    """The columns of a Photo that placing needs, which load several times faster."""
+
+    id: int
+    stated: dict[str, Any] | None
+    clock: datetime | None
+    serial: str | None
+    content: str | None
+    station: str | None
+    camera: str | None
+    taken: datetime | None
+    event_id: int | None
+
+
 def set_deployments(
     workspace: Workspace, project_id: str, data: bytes, *, name: str = "the deployments table"
 ) -> list[str]:
@@ -32,7 +46,7 @@ def set_deployments(
     rows = read_deployments(data, name=name)
     with workspace.writing(project_id) as db:
         store_deployments(db, project_id, rows)
-        return place_all(db, project_id)
+        return place_all(db, project_id) + unused_columns(data)
 
 
 def deployments(db: Session, project_id: str) -> Deployments:
@@ -43,6 +57,11 @@ def store_deployments(db: Session, project_id: str, rows: Sequence[Deployment]) 
     def encode(value: datetime | timedelta) -> object:
         return value.isoformat() if isinstance(value, datetime) else value.total_seconds()
 
+    def geography(table: Deployments) -> object:
+        return table.positions, {(row.name, row.utc_offset) for row in table.rows}
+
+    if geography(deployments(db, project_id)) != geography(Deployments(rows)):
+        _mark(db, Photo.project_id == project_id)  # Any link may now be too far to travel.
     get_project(db, project_id).deployments = json.dumps(list(map(asdict, rows)), default=encode)
 
 
@@ -62,14 +81,15 @@ def checked(stated: Mapping[str, str | None]) -> dict[str, str]:
 def place_photo(db: Session, photo: Photo) -> None:
     """Set a photo's station, camera, time and event, when it arrives or is described anew."""
     db.flush()
-    was = photo.event_id
-    if not _move(photo, locate(photo, deployments(db, photo.project_id))):
+    table, was = deployments(db, photo.project_id), photo.event_id
+    place = _locate(photo, [file.path for file in photo.files], table)
+    if _where(place) == _where(photo):
         return
-    photo.event_id = None
-    db.flush()
+    (photo.station, photo.camera, photo.taken), photo.event_id = _where(place), None
     if was is not None:  # The event that it leaves may fall in two.
-        _regroup(db, db.scalars(select(Photo).filter_by(event_id=was)).all())
-        _mark(db, Photo.id == photo.id)
+        _mark(db, (Photo.event_id == was) | (Photo.id == photo.id))
+        left = _records(db, Photo.event_id == was)
+        _store(db, [(record, record) for record, _ in left])
     if photo.taken is None:
         return
     near = select(Photo.event_id).filter_by(project_id=photo.project_id, station=photo.station)
@@ -85,23 +105,39 @@ def place_photo(db: Session, photo: Photo) -> None:
 
 def place_all(db: Session, project_id: str) -> list[str]:
     """Place every photo by the present table, and say what does not fit it."""
-    table = deployments(db, project_id)
-    query = select(Photo).filter_by(project_id=project_id, present=True)
-    photos = db.scalars(query.options(selectinload(Photo.files))).all()
-    places = [locate(photo, table) for photo in photos]
-    moved = sum(_move(photo, place) for photo, place in zip(photos, places, strict=True))
     gone = update(Photo).filter_by(project_id=project_id, present=False)
     db.execute(gone.values(station=None, camera=None, taken=None, event_id=None))
-    _regroup(db, photos)
-    _mark(db, Photo.project_id == project_id)  # Positions bear on links, too.
+    table = deployments(db, project_id)
+    placed = _placed(db, project_id, table)
+    _store(db, placed)
+    moved = sum(_where(photo) != _where(place) for photo, place in placed)
     done = f"Deployments: {len(table.rows)}, at {len(table.stations)} stations."
-    return [f"{done} Photos given a new place or time: {moved}.", *misfits(table, photos, places)]
+    return [f"{done} Photos given a new place or time: {moved}.", *_misfits(table, placed)]
 
 
-def locate(photo: Photo, table: Deployments) -> Place:
+def table_notes(db: Session, project_id: str) -> list[str]:
+    """Name the photos that the table does not explain, and its corrections that did nothing."""
+    table = deployments(db, project_id)
+    return _misfits(table, _placed(db, project_id, table)) if table.rows else []
+
+
+def _records(db: Session, which: ColumnElement[bool]) -> list[tuple[_Record, list[str]]]:
+    """Return photos with their paths."""
+    query = select(File.path, *(getattr(Photo, column) for column in _Record._fields))
+    found: dict[int, tuple[_Record, list[str]]] = {}
+    for path, *columns in db.execute(query.join(File.photo).where(which).order_by(File.id)):
+        found.setdefault(columns[0], (_Record(*columns), []))[1].append(path)
+    return list(found.values())
+
+
+def _placed(db: Session, project_id: str, table: Deployments) -> list[tuple[_Record, Place]]:
+    photos = _records(db, (Photo.project_id == project_id) & Photo.present)
+    return [(photo, _locate(photo, paths, table)) for photo, paths in photos]
+
+
+def _locate(photo: Photo | _Record, paths: Sequence[str], table: Deployments) -> Place:
     """What a caller or an import states comes first, then the EXIF, then the path."""
     stated = photo.stated or {}
-    paths = [file.path for file in photo.files]
     by_place = [path for path in paths if path not in stated.get("filed_by_animal", ())]
     origin = read_path(by_place[0] if by_place else paths[0].rpartition("/")[2])
     station = stated.get("station", origin.station)
@@ -115,10 +151,9 @@ def locate(photo: Photo, table: Deployments) -> Place:
     return table.place(station, camera, clock and clock.replace(tzinfo=None), photo.serial)
 
 
-def misfits(table: Deployments, photos: Sequence[Photo], places: Sequence[Place]) -> list[str]:
-    """Name the photos that the table does not explain, and its corrections that did nothing."""
+def _misfits(table: Deployments, placed: Sequence[tuple[_Record, Place]]) -> list[str]:
     problems: dict[str, Counter[str]] = defaultdict(Counter)
-    for photo, place in zip(photos, places, strict=True):
+    for photo, place in placed:
         rows = table.stations.get(place.station or "")
         if photo.content == "unreadable":
             continue
@@ -126,53 +161,57 @@ def misfits(table: Deployments, photos: Sequence[Photo], places: Sequence[Place]
             problem = "at a station that is not in the table"
         elif place.taken is None:
             problem = "that two clock offsets fit" if photo.clock else "with no time"
-        elif any(row.end for row in rows) and not table.worked_at(place.station, place.taken):
+        elif not table.worked_at(place.station, place.taken):
             problem = "outside their station's dates or in an outage"
         else:
             continue
         problems[problem][place.station or "no station"] += 1
     lines = [f"Photos {why}: {at.total()} ({quoted(at)})." for why, at in sorted(problems.items())]
-    used = {place.deployment for place in places}
+    used = {place.deployment for _, place in placed}
     idle = [
         f"{r.name} {r.camera or ''}".strip() for r in table.rows if r.clock_offset and r not in used
     ]
-    if idle and photos:
+    if idle and placed:
         lines.append(f"Clock offsets that correct no photo: {quoted(idle)}.")
     return lines
 
 
-def table_notes(db: Session, project_id: str) -> list[str]:
-    """Return `misfits` for a project as it stands."""
-    table = deployments(db, project_id)
-    query = select(Photo).filter_by(project_id=project_id, present=True)
-    photos = db.scalars(query.options(selectinload(Photo.files))).all() if table.rows else []
-    return misfits(table, photos, [locate(photo, table) for photo in photos])
+def _where(it: Photo | _Record | Place) -> tuple[str | None, str | None, datetime | None]:
+    return it.station, it.camera, it.taken
 
 
-def _move(photo: Photo, place: Place) -> bool:
-    before = photo.station, photo.camera, photo.taken
-    photo.station, photo.camera, photo.taken = place.station, place.camera, place.taken
-    return before != (place.station, place.camera, place.taken)
+def _store(db: Session, placed: Sequence[tuple[_Record, Place | _Record]]) -> None:
+    """Move photos, which must be whole events, and make owed the events that this changes."""
+    events = _events((photo.id, place) for photo, place in placed)
+    changes, stirred = [], set()
+    for photo, place in placed:
+        event = events.get(photo.id)
+        if (*_where(place), event) != (*_where(photo), photo.event_id):
+            columns = dict(zip(("station", "camera", "taken"), _where(place), strict=True))
+            changes.append({"id": photo.id, "event_id": event, **columns})
+            stirred |= {("was", photo.event_id or -photo.id), ("is", event or -photo.id)}
+    if changes:
+        db.execute(update(Photo), changes)
+    affected = (
+        photo.id
+        for photo, _ in placed
+        if ("was", photo.event_id or -photo.id) in stirred
+        or ("is", events.get(photo.id)) in stirred
+    )
+    for chunk in chunks(affected):
+        _mark(db, Photo.id.in_(chunk))
 
 
-def _regroup(db: Session, photos: Iterable[Photo]) -> None:
-    """Split photos, which must be whole events, into events. Each takes its lowest photo ID."""
-    by_id = {photo.id: photo for photo in photos}
+def _events(places: Iterable[tuple[int, Place | _Record]]) -> dict[int, int]:
+    """Map each timed photo to its event, which is named by its lowest photo ID."""
     stations = defaultdict(list)
-    for photo in by_id.values():
-        if photo.taken is None:
-            photo.event_id = None
-        else:
-            stations[photo.station or (photo.camera,)].append((photo.taken, photo.id))
-    changed = []
+    for photo_id, place in places:
+        if place.taken:
+            stations[place.station or (place.camera,)].append((place.taken, photo_id))
+    events: dict[int, int] = {}
     for event in (event for timed in stations.values() for event in split_events(timed)):
-        first = min(event)
-        if any(by_id[photo_id].event_id != first for photo_id in event):
-            changed.append(first)
-            for photo_id in event:
-                by_id[photo_id].event_id = first
-    for chunk in chunks(changed):
-        _mark(db, Photo.event_id.in_(chunk))
+        events |= dict.fromkeys(event, min(event))
+    return events
 
 
 def _mark(db: Session, photos: ColumnElement[bool]) -> None:

@@ -1,10 +1,12 @@
 """Each flank's photos, and the matched spots that hold it together."""
 
 import base64
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, aliased, joinedload
+from sqlalchemy.orm import Session, joinedload
 
 from pardus.catalogue.tables import Flank, Pair, Photo, Sighting
 from pardus.photos.decoding import decode, encode_jpeg, shrink
@@ -40,26 +42,47 @@ class Gallery:
     evidence: list[Evidence]
 
 
-def galleries(db: Session, matcher: Matcher, project_id: str) -> list[Gallery]:
-    """Return the largest flanks first, sharing the limits evenly between them."""
+def galleries(
+    db: Session, matcher: Matcher, project_id: str, cleared: Collection[int]
+) -> list[list[Gallery]]:
+    """Return each animal's flanks, the most photographed first, sharing the limits evenly.
+
+    Only the sightings in `cleared` are pictured.
+    """
     query = select(Flank).filter_by(project_id=project_id).where(Flank.size > 0)
-    flanks = db.scalars(query.order_by(Flank.size.desc(), Flank.number).limit(MAX_PICTURES)).all()
+    query = query.options(joinedload(Flank.individual)).order_by(Flank.size.desc(), Flank.number)
+    flanks = db.scalars(query.limit(MAX_PICTURES)).all()
     pictures = _shares([flank.size for flank in flanks], MAX_PICTURES)
     comparisons = _shares([count - 1 for count in pictures], MAX_COMPARISONS)
-    found = []
-    for flank, count, links in zip(flanks, pictures, comparisons, strict=True):
-        members = (
-            select(Sighting)
-            .filter_by(flank_id=flank.id, status="identified")
-            .options(joinedload(Sighting.photo).selectinload(Photo.files))
-            .order_by(Sighting.quality.desc(), Sighting.id)
-        )
-        views = [view(matcher, sighting) for sighting in db.scalars(members.limit(count))]
-        found.append(Gallery(flank, views, _evidence(db, matcher, flank, views, links)))
-    return found
+    members = defaultdict(list)
+    for sighting_id, flank_id in clearest(db, project_id, "identified", cleared):
+        members[flank_id].append(sighting_id)
+    chosen = [members[flank.id][:count] for flank, count in zip(flanks, pictures, strict=True)]
+    shown = views(db, matcher, [sighting_id for own in chosen for sighting_id in own])
+    animals = defaultdict(list)
+    for flank, own, links in zip(flanks, chosen, comparisons, strict=True):
+        pictured = [shown[sighting_id] for sighting_id in own]
+        gallery = Gallery(flank, pictured, _evidence(db, matcher, pictured, links))
+        animals[flank.individual_id].append(gallery)
+    return [sorted(own, key=lambda gallery: gallery.flank.side) for own in animals.values()]
 
 
-def view(matcher: Matcher, sighting: Sighting) -> View:
+def clearest(
+    db: Session, project_id: str, status: str, cleared: Collection[int]
+) -> list[tuple[int, int | None]]:
+    """Return the ID and the flank of the cleared sightings that have a status, clearest first."""
+    query = select(Sighting.id, Sighting.flank_id).filter_by(project_id=project_id, status=status)
+    found = db.execute(query.order_by(Sighting.quality.desc(), Sighting.id))
+    return [(sighting_id, flank_id) for sighting_id, flank_id in found if sighting_id in cleared]
+
+
+def views(db: Session, matcher: Matcher, sighting_ids: list[int]) -> dict[int, View]:
+    query = select(Sighting).where(Sighting.id.in_(sighting_ids))
+    found = db.scalars(query.options(joinedload(Sighting.photo).selectinload(Photo.files)))
+    return {sighting.id: _view(matcher, sighting) for sighting in found}
+
+
+def _view(matcher: Matcher, sighting: Sighting) -> View:
     chip = decode(matcher.workspace.blobs.get(sighting.chip_key), at_least=PICTURE_SIZE).pixels
     chip = shrink(chip, PICTURE_SIZE)
     source = "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(chip, quality=70)).decode()
@@ -75,18 +98,15 @@ def _shares(wanted: list[int], budget: int) -> list[int]:
     return shares[::-1]
 
 
-def _evidence(
-    db: Session, matcher: Matcher, flank: Flank, views: list[View], limit: int
-) -> list[Evidence]:
+def _evidence(db: Session, matcher: Matcher, pictured: list[View], limit: int) -> list[Evidence]:
     """Choose the strongest pairs that join the views into one tree."""
-    shown = {view.sighting.id: view for view in views if view.sighting.scored_with}
-    first = aliased(Sighting)
-    pairs = select(Pair).join(first, first.id == Pair.first_id).where(first.flank_id == flank.id)
+    shown = {view.sighting.id: view for view in pictured if view.sighting.scored_with}
+    pairs = select(Pair).where(Pair.first_id.in_(shown))
     part = {sighting_id: sighting_id for sighting_id in shown}
     found: list[Evidence] = []
     for pair in db.scalars(pairs.order_by(Pair.probability.desc())) if limit else ():
         a, b = pair.first_id, pair.second_id
-        if a in shown and b in shown and part[a] != part[b] and len(found) < limit:
+        if b in shown and part[a] != part[b] and len(found) < limit:
             part = {key: part[a] if value == part[b] else value for key, value in part.items()}
             points = matcher.compare(shown[a].sighting, shown[b].sighting).points[:SPOTS]
             found.append(Evidence(shown[a], shown[b], pair.probability, points.tolist()))

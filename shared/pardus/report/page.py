@@ -1,23 +1,26 @@
 """Filling the report's template."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
+from pathlib import PurePosixPath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.queries import counts
-from pardus.catalogue.tables import File, Photo, Sighting
-from pardus.pipeline.exports import load_survey
-from pardus.pipeline.linking import impossible_travel, proposed_links
+from pardus.catalogue.tables import File, Photo, Question, Sighting
+from pardus.pipeline.linking import impossible_travel
 from pardus.pipeline.placing import table_notes
 from pardus.pipeline.scoring import Matcher
+from pardus.pipeline.surveys import load_survey
 from pardus.report import figures
-from pardus.report.galleries import galleries, view
+from pardus.report.galleries import clearest, galleries, views
+from pardus.report.stations import stations
 
-POOR_SHOWN = 24
+POOR_SHOWN, LINKS_SHOWN = 24, 100
 TEMPLATES = Environment(
     loader=PackageLoader("pardus.report"),
     autoescape=True,
@@ -27,27 +30,35 @@ TEMPLATES = Environment(
 )
 
 
-def render_report(matcher: Matcher, project_id: str, skipped: list[str]) -> str:
+def render_report(matcher: Matcher, project_id: str, skipped: Iterable[str] = ()) -> str:
     """`skipped` names the files that were not photos."""
     with matcher.workspace.reading() as db:
         survey = load_survey(db, project_id)
-        poor = select(Sighting).filter_by(project_id=project_id, status="unidentifiable")
-        poor = poor.order_by(Sighting.quality.desc(), Sighting.id).limit(POOR_SHOWN)
+        cleared = {seen.id for shot in survey.shots for seen in shot.observations}
+        poor = clearest(db, project_id, "unidentifiable", cleared)[:POOR_SHOWN]
+        links = select(Question).filter_by(project_id=project_id, kind="link")
+        likeliest = links.order_by(Question.value.desc(), Question.first_id, Question.second_id)
+        kinds = defaultdict(list)
+        for name in skipped:
+            kinds[PurePosixPath(name).suffix.lower()].append(name)
         return TEMPLATES.get_template("report.html").render(
             project=get_project(db, project_id),
             counts=counts(db, project_id),
-            galleries=galleries(db, matcher, project_id),
-            skipped=skipped,
+            animals=galleries(db, matcher, project_id, cleared),
+            skipped=kinds,
             curve=figures.discovery_curve(survey),
             grid=figures.history_grid(survey),
             plot=figures.station_plot(survey),
             size=(figures.WIDTH, figures.HEIGHT),
-            links=proposed_links(db, project_id),
+            stations=stations(survey),
+            has_table=bool(survey.deployments.rows),
+            links=db.scalars(likeliest.limit(LINKS_SHOWN)).all(),
+            link_count=db.scalar(select(func.count()).select_from(links.subquery())),
             journeys=impossible_travel(db, project_id),
             sighting=partial(db.get_one, Sighting),
             table_notes=table_notes(db, project_id),
             set_aside=_set_aside(db, project_id),
-            poor=[view(matcher, sighting) for sighting in db.scalars(poor)],
+            poor=views(db, matcher, [sighting_id for sighting_id, _ in poor]).values(),
         )
 
 
@@ -56,11 +67,13 @@ def _set_aside(db: Session, project_id: str) -> dict[tuple[str, str], list[str]]
     found = defaultdict(list)
     query = select(Photo.id, Photo.status, Photo.failure, Photo.reason, File.path).join(File)
     photos = set()
-    for row in db.execute(query.where(Photo.project_id == project_id).order_by(File.id)):
-        name = "" if row.status == "person" else row.path  # Counted, but not to be looked up.
-        if row.id in photos:
+    for photo, status, failure, reason, path in db.execute(
+        query.where(Photo.project_id == project_id).order_by(File.id)
+    ):
+        name = "" if status == "person" else path  # Counted, but not to be looked up.
+        if photo in photos:
             found["duplicate", "a copy of another file"].append(name)
-        elif row.status != "identified":
-            found[row.status, row.failure or row.reason].append(name)
-        photos.add(row.id)
+        elif status != "identified":  # What follows a colon differs from one file to the next.
+            found[status, (failure or reason).partition(":")[0]].append(name)
+        photos.add(photo)
     return found

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pyproj
 
 from pardus.errors import PardusError
-from pardus.exchange.tables import quoted
+from pardus.exchange.tables import quoted, whole
 
 SHARED_DIGITS = 1  # of a degree: a grid of about 11 km
 Period = tuple[datetime, datetime]
@@ -48,21 +48,22 @@ class Deployment:
         digits = 7 if exact else SHARED_DIGITS
         return round(self.latitude, digits), round(self.longitude, digits)
 
+    @cached_property
     def periods(self) -> list[Period]:
-        """Return the stretches between outages; none if the dates are unknown."""
-        if self.start is None or self.end is None:
-            return []
-        periods, start = [], self.start
+        """The stretches between outages. A missing start or end leaves that side open."""
+        periods, start, end = [], self.start or datetime.min, self.end or datetime.max
         for failed, mended in sorted(self.outages):
-            periods.append((start, min(failed, self.end)))
+            periods.append((start, min(failed, end)))
             start = max(start, mended)
-        return [(a, b) for a, b in (*periods, (start, self.end)) if a < b]
+        return [(a, b) for a, b in (*periods, (start, end)) if a < b]
 
     def nights(self) -> set[date]:
         """Return the nights, named by their evening, on which it worked through midnight."""
+        if self.end is None:
+            return set()
         return {
             start.date() + timedelta(days)
-            for start, end in self.periods()
+            for start, end in self.periods
             for days in range((end.date() - start.date()).days)
         }
 
@@ -78,9 +79,10 @@ class Place:
     deployment: Deployment | None = None  # the row that set the clock
 
 
+@lru_cache(maxsize=2**16)
 def name_key(name: str) -> _Key:
     """Make `Station 03`, `station_3` and `3` one name, and keep `1.12` apart from `11.2`."""
-    words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold())
+    words = re.findall(r"\d+|[^\W\d_]+", whole(unicodedata.normalize("NFKC", name).casefold()))
     key = [word.lstrip("0") or "0" for word in words if word not in ("station", "camera", "cam")]
     return tuple(key or words or [name])
 
@@ -101,6 +103,7 @@ class Deployments:
             if row.camera:
                 self._by_camera[name_key(row.camera)].append(row)
         self.stations = dict(self.stations)
+        self._find = lru_cache(maxsize=2**16)(self._search)
 
     def place(
         self, station: str | None, camera: str | None, clock: datetime | None, serial: str | None
@@ -127,12 +130,11 @@ class Deployments:
         keys = {name_key(name) for name in names if name}
         own = [row for row in rows if row.camera and name_key(row.camera) in keys]
         shared = [row for row in rows if not row.camera]
-
         return own or shared or (rows if not names[0] else [])
 
     def worked_at(self, station: str | None, moment: datetime) -> bool:
         rows = self.stations.get(station or "", [])
-        return any(start <= moment <= end for row in rows for start, end in row.periods())
+        return any(start <= moment <= end for row in rows for start, end in row.periods)
 
     def require(self, purpose: str, needs: Mapping[str, Callable[[Deployment], object]]) -> None:
         """Refuse unless every row has each thing that is needed."""
@@ -145,7 +147,7 @@ class Deployments:
                     + quoted(lacking)
                 )
 
-    def _find(self, station: str | None, camera: str | None) -> tuple[str, str | None] | None:
+    def _search(self, station: str | None, camera: str | None) -> tuple[str, str | None] | None:
         """Find the longest run of a photo's folder levels that names a listed station."""
         if not station:
             return None

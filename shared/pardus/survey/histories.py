@@ -31,6 +31,7 @@ class History:
     sessions: list[Session]
     occasion_days: int
     notes: list[str]
+    left_out: dict[str, list[tuple[Shot, Animal | None]]]  # sightings, by the reason
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,14 @@ def capture_history(survey: Survey, options: ExportOptions) -> History:
             if len(animal.sides) > 1 or side in animal.sides:
                 captures.append((animal, night, shot.station or ""))
             else:
-                why = f"of unlinked {animal.sides[0]}-side flanks, which may be counted animals"
+                seen = "an unknown side" if "unknown" in animal.sides else f"the {animal.sides[0]}"
+                why = f"seen only from {seen}, so perhaps counted already"
                 left_out[why].append((shot, animal))
         if session := _session(scope, captures, options.occasion_days):
             sessions.append(session)
     if not sessions:
         raise PardusError("no station worked through a night of any session")
-    return History(sessions, options.occasion_days, _notes(sessions, side, left_out))
+    return History(sessions, options.occasion_days, _notes(sessions, side, left_out), left_out)
 
 
 def _unfit(survey: Survey, shot: Shot, animal: Animal | None, options: ExportOptions) -> str:
@@ -179,11 +181,10 @@ def _notes(
         f"only). Captures: {sum(len(session.captures) for session in sessions)}."
     ]
     for why, lost in sorted(left_out.items()):
-        gone = {animal.code for _, animal in lost if animal and animal not in animals}
         note = f"Left out {len(lost)} sighting{'s' * (len(lost) > 1)} {why}"
         if "station" in why and (stations := {shot.station for shot, _ in lost if shot.station}):
             note += f" ({quoted(stations)})"
-        notes.append(
-            f"{note}; not in the history: {', '.join(sorted(gone))}." if gone else f"{note}."
-        )
+        if gone := {animal.code for _, animal in lost if animal and animal not in animals}:
+            note += f"; not in the history: {quoted(gone)}"
+        notes.append(f"{note}.")
     return notes

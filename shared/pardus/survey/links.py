@@ -1,16 +1,16 @@
 """Which left and right flanks are one animal, judged from when and where they were seen."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import product
 
 AT_ONCE = timedelta(seconds=5)
 TOGETHER = timedelta(seconds=30)
 NEARBY = timedelta(seconds=120)
 SEPARATE = timedelta(hours=1)  # Meetings closer than this are one visit, and count once.
 ENOUGH = 4  # the weight of the two best visits: more than any one has
+HERD = 8  # An event with more flanks than this says nothing of which two are one animal.
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,6 @@ class Seen:
     sighting: int
     flank: int
     side: str
-    photo: int
     event: int
     camera: str | None
     taken: datetime
@@ -38,7 +37,12 @@ class Link:
     events: int  # separate visits at which both were seen
     seconds: float
     reason: str
-    automatic: bool
+    strong: bool  # on its own evidence
+    automatic: bool = False  # strong, and with no strong rival
+
+    @property
+    def flanks(self) -> tuple[int, int]:
+        return self.left_flank_id, self.right_flank_id
 
 
 @dataclass(frozen=True)
@@ -76,34 +80,38 @@ def find_links(seen: Iterable[Seen], *, apart: Collection[tuple[int, int]] = ())
 
     One meeting is no proof, since animals travel together. A link is automatic when the two
     flanks' best two visits weigh ENOUGH and neither has such a bond with a third, so no flank
-    has two automatic links. Flanks that share a photo are two animals.
+    has two automatic links.
     """
     events = defaultdict(list)
     for sighting in seen:
         events[sighting.event].append(sighting)
     meetings = defaultdict(list)
-    apart = set(apart)
     for event in events.values():
-        alone = len({sighting.flank for sighting in event}) == 2
         closest: dict[tuple[int, int], _Meeting] = {}
-        sides = ([s for s in event if s.side == side] for side in ("left", "right"))
-        for left, right in product(*sides):
-            pair, meeting = (left.flank, right.flank), _Meeting(left, right, alone)
-            if left.photo == right.photo:
-                apart.add(pair)
-            if meeting.gap <= NEARBY and meeting.rank <= closest.get(pair, meeting).rank:
+        for meeting in _meetings(event):
+            pair = meeting.left.flank, meeting.right.flank
+            if pair not in closest or meeting.rank < closest[pair].rank:
                 closest[pair] = meeting
         for pair, meeting in closest.items():
             meetings[pair].append(meeting)
-
-    candidates = {pair: found for pair, found in meetings.items() if pair not in apart}
-    strong = {pair for pair, found in candidates.items() if sum(_visits(found)[:2]) >= ENOUGH}
-    bonds = Counter(flank for pair in strong for flank in pair)
-    links = [
-        _link(found, automatic=pair in strong and all(bonds[flank] == 1 for flank in pair))
-        for pair, found in candidates.items()
-    ]
+    links = [_link(found) for pair, found in meetings.items() if pair not in apart]
+    bonds = Counter(flank for link in links if link.strong for flank in link.flanks)
+    links = [replace(k, automatic=k.strong and all(bonds[f] == 1 for f in k.flanks)) for k in links]
     return sorted(links, key=lambda k: (not k.automatic, -k.events, k.seconds, k.left_sighting_id))
+
+
+def _meetings(event: list[Seen]) -> Iterator[_Meeting]:
+    """Pair each sighting with the last one before it of each opposite flank by each camera."""
+    flanks = len({sighting.flank for sighting in event})
+    if not 2 <= flanks <= HERD:
+        return
+    latest: dict[tuple[int, str | None], Seen] = {}
+    for new in sorted(event, key=lambda sighting: (sighting.taken, sighting.sighting)):
+        for old in latest.values():
+            if {old.side, new.side} == {"left", "right"} and new.taken - old.taken <= NEARBY:
+                left, right = (old, new) if old.side == "left" else (new, old)
+                yield _Meeting(left, right, alone=flanks == 2)
+        latest[new.flank, new.camera] = new
 
 
 def _visits(meetings: list[_Meeting]) -> list[int]:
@@ -117,12 +125,13 @@ def _visits(meetings: list[_Meeting]) -> list[int]:
     return sorted(weights, reverse=True)
 
 
-def _link(meetings: list[_Meeting], *, automatic: bool) -> Link:
+def _link(meetings: list[_Meeting]) -> Link:
     best = min(meetings, key=lambda meeting: meeting.rank)
     left, right = best.left, best.right
-    seconds, visits = best.gap.total_seconds(), len(_visits(meetings))
+    weights = _visits(meetings)
+    seconds, visits, strong = best.gap.total_seconds(), len(weights), sum(weights[:2]) >= ENOUGH
     how = "as it turned" if best.turned else "by two cameras" if best.facing else "by one camera"
     reason = f"seen {seconds:.0f} s apart {how}; together on {visits} visit{'s' * (visits > 1)}"
     return Link(
-        left.flank, right.flank, left.sighting, right.sighting, visits, seconds, reason, automatic
+        left.flank, right.flank, left.sighting, right.sighting, visits, seconds, reason, strong
     )

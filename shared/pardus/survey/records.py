@@ -52,10 +52,11 @@ class Shot:
 @dataclass(frozen=True)
 class Survey:
     project: str
+    tag: str  # tells its codes from another project's, whose animals also start at A0001
     scientific_name: str
     deployments: Deployments
     shots: list[Shot]
-    withheld: int = 0  # photos that show a person, or may: unread, or moments from one that does
+    withheld: dict[str, int]  # how many photos are not among the shots, by the reason
 
 
 # Gives a photo as a JPEG with no metadata, or nothing if its file is gone.

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
+from typing import NamedTuple
 
 TOP_SPEED = 20 / 3.6  # metres a second, kept up between two stations
 CLOCK_SLACK = 300  # seconds by which two stations' clocks may differ
 DAY = 86_400
 
 
-@dataclass(frozen=True, order=True)
-class Stop:
+class Stop(NamedTuple):
     individual: int
     taken: datetime  # in one time zone throughout
     station: str
