@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from pardus.catalogue.tables import Photo, Project
 from pardus.operations import retention
+from pardus.pipeline import upkeep
 from pardus.pipeline.jobs import digest
 from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime import metrics, owed, queries
@@ -19,7 +20,7 @@ from pardus_services.runtime.owed import CLUSTERING, PHOTO_STAGES
 from pardus_services.runtime.queue import CONSUMERS, QueueUnavailable
 
 HANDFUL = 20  # A change that owes no more photos than this has a person waiting for it.
-RETENTION_PAUSE = 3600  # seconds
+UPKEEP_PAUSE = 3600  # seconds
 
 
 class Reconciler:
@@ -31,7 +32,7 @@ class Reconciler:
         self._newest_seen = 0
 
     def run(self) -> None:
-        threading.Thread(target=self._retain, name="retention", daemon=True).start()
+        threading.Thread(target=self._keep_up, name="upkeep", daemon=True).start()
         while True:
             for step in (self._measure, self.refill, lambda: queries.sweep(self._backends)):
                 try:
@@ -43,14 +44,16 @@ class Reconciler:
             if self._backends.stopping.wait(self._backends.settings.reconcile_seconds):
                 return
 
-    def _retain(self) -> None:
+    def _keep_up(self) -> None:
+        chores = {"outdated work owed again": upkeep.renew, "pixels dropped": retention.enforce}
         while self._backends.wait_until_healthy():
-            try:
-                if count := retention.enforce(self._workspace):
-                    log.info("pixels dropped", photos=count)
-            except Exception:
-                log.exception("cannot apply the retention rules")
-            self._backends.stopping.wait(RETENTION_PAUSE)
+            for event, chore in chores.items():
+                try:
+                    if count := chore(self._workspace):
+                        log.info(event, photos=count)
+                except Exception:
+                    log.exception("upkeep failed", chore=chore.__name__)
+            self._backends.stopping.wait(UPKEEP_PAUSE)
 
     def publish(self, jobs: Iterable[Job]) -> None:
         """Queue jobs that the catalogue already records. In an outage the next round will."""

@@ -29,14 +29,37 @@ def reprocess(db: Session, project_id: str, segmented_with: str | None = None) -
     for photo in found:
         if photo.segmented_with != segmented_with:
             photo.segmented_with = None
-        for sighting in photo.sightings:
-            if sighting.described_with not in (None, DESCRIBER):
-                sighting.described_with = sighting.scored_with = None
-            elif sighting.scored_with not in (None, SCORER):
-                forget_matches(db, sighting)
-                sighting.scored_with = None
-        settle(photo)
+        _outdate(db, photo)
     return found
+
+
+def renew(workspace: Workspace) -> int:
+    """Make owed again what another release described or scored, since no new photo can match it.
+
+    Nothing is segmented again. Returns the number of photos.
+    """
+    with workspace.reading() as db:
+        project_ids = db.scalars(select(Sighting.project_id).where(OUTDATED).distinct()).all()
+    photos = (
+        select(Photo).where(Photo.sightings.any(OUTDATED)).options(selectinload(Photo.sightings))
+    )
+    count = 0
+    for project_id in project_ids:
+        with workspace.writing(project_id) as db:
+            for photo in db.scalars(photos.filter_by(project_id=project_id)).all():
+                _outdate(db, photo)
+                count += 1
+    return count
+
+
+def _outdate(db: Session, photo: Photo) -> None:
+    for sighting in photo.sightings:
+        if sighting.described_with not in (None, DESCRIBER):
+            sighting.described_with = sighting.scored_with = None
+        elif sighting.scored_with not in (None, SCORER):
+            forget_matches(db, sighting)
+            sighting.scored_with = None
+    settle(photo)
 
 
 def delete_photo(workspace: Workspace, project_id: str, photo_id: int) -> None:
