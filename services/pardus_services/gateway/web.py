@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import grpc
 import numpy as np
 import uvicorn
 from starlette.requests import Request
@@ -20,6 +21,7 @@ from pardus.web.host import Visitor
 from pardus_services.gateway.photos import CANDIDATES, PhotoCalls
 from pardus_services.runtime import queries, tokens, wire
 from pardus_services.runtime.backends import AWAY, OUTAGES, Backends
+from pardus_services.runtime.guard import Refusal
 from pardus_services.runtime.server import GRACE
 
 
@@ -67,12 +69,18 @@ def _away(request: Request, error: Exception) -> Response:
     return JSONResponse({"error": AWAY}, 503)
 
 
+def _refused(request: Request, error: Exception) -> Response:
+    full = isinstance(error, Refusal) and error.code == grpc.StatusCode.RESOURCE_EXHAUSTED
+    return JSONResponse({"error": str(error)}, 429 if full else 503)
+
+
 class Page:
     """Takes its port when it is made, so that the port is open before the service is ready."""
 
     def __init__(self, backends: Backends, host: GatewayHost) -> None:
         settings, self._stopping = backends.settings, backends.stopping
         app = create_app(backends.workspace, host)
+        app.add_exception_handler(Refusal, _refused)
         for outage in OUTAGES:
             app.add_exception_handler(outage, _away)
         config = uvicorn.Config(

@@ -27,6 +27,8 @@ def connect(url: str | URL) -> Engine:
     def configure(connection: Any, _: Any) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
+        # SQLite's own knows only ASCII.
+        connection.create_function("lower", 1, lambda text: text and text.lower())
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -75,10 +75,11 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
 
 
 def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: list[Link]) -> None:
-    """Replace the proposed links of these flanks. Each could make two animals one."""
+    """Replace the proposed links with an end in these flanks. Each could make two animals one."""
     for chunk in chunks(flank.id for flank in flanks):
-        theirs = Question.first_id.in_(select(Sighting.id).where(Sighting.flank_id.in_(chunk)))
-        db.execute(delete(Question).where(Question.kind == "link", theirs))
+        theirs = select(Sighting.id).where(Sighting.flank_id.in_(chunk))
+        for end in (Question.first_id, Question.second_id):
+            db.execute(delete(Question).where(Question.kind == "link", end.in_(theirs)))
     ends = {(link.left_sighting_id, link.right_sighting_id): link for link in links}
     decided = select(Decision.first_id, Decision.second_id).where(Decision.standing)
     asked = _rows(db, decided, [end for pair in ends for end in pair], Decision.first_id)

@@ -2,13 +2,15 @@
 
 import re
 
+from sqlalchemy import select
+
 from pardus.catalogue.names import resolve
-from pardus.catalogue.tables import ACTIVE, KEPT, Individual, Photo, Sighting
+from pardus.catalogue.tables import ACTIVE, KEPT, Edit, Individual, Photo, Sighting
 from pardus.errors import Conflict, PardusError
 from pardus.geometry import Box
 from pardus.pipeline.workspace import Workspace
-from pardus.review.conflicts import touching
-from pardus.review.ledger import Outcome, acting, choose, find, members
+from pardus.review.conflicts import Contradiction, touching
+from pardus.review.ledger import Outcome, acting, called, choose, describe_earlier, find, members
 
 SIDES = ("left", "right", "unknown")
 CONTENTS = {"animal": "an animal", "empty": "nothing", "person": "a person", "vehicle": "a vehicle"}
@@ -40,8 +42,8 @@ def set_side(
     with acting(workspace, project_id, "side", who, replace) as entry:
         sighting = find(entry.db, Sighting, project_id, sighting_id)
         flank = sighting.flank
-        what = flank.code if flank else "a sighting"
-        entry.say(f"Set the side of {what} to {side}", sighting)
+        what = f"flank {flank.code} of {called(flank)}" if flank else called(flank)
+        entry.say(f"Set the side to {side} for {what}", sighting)
         mates = members(entry.db, flank) if flank else [sighting]
         for mate in mates:
             if mate is sighting or mate.overruled_side or side == "unknown":
@@ -145,8 +147,10 @@ def describe(
         if animal.number != int(code[1:]):
             raise Conflict(f"{code} has been merged into {animal.code}; nothing was saved")
         if animal.version != version:
-            raise Conflict(
-                f"someone has changed {animal.code} since you read it; nothing was saved"
+            last = select(Edit).filter_by(individual_id=animal.id).order_by(Edit.id.desc()).limit(1)
+            raise Contradiction(
+                f"nothing was saved, as {animal.code} has changed since you read it; read it again",
+                describe_earlier(entry.db, entry.db.scalars(last).all()),
             )
         changes = []
         for field, value in {

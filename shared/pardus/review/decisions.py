@@ -14,7 +14,7 @@ from pardus.catalogue.tables import ACTIVE, Action, Flank, Individual, Sighting
 from pardus.errors import Conflict, PardusError
 from pardus.pipeline.workspace import Workspace
 from pardus.review.conflicts import Contradiction, touching
-from pardus.review.ledger import Entry, Outcome, acting, choose, find, members
+from pardus.review.ledger import Entry, Outcome, acting, called, choose, find, members
 
 VERDICTS = {
     "same": "Same animal",
@@ -49,9 +49,9 @@ def answer(
                 if second_id in said.ends and action.kind == "answer":
                     entry.db.delete(entry.action)
                     return Outcome(action, first.flank.code if first.flank else "", [])
-        which = f"{_label(first)} and {_label(second)}"
-        if first.flank is second.flank:
-            which = f"two photos of {first.flank.code}" if first.flank else "two poor photos"
+        which = f"{called(first.flank)} and {called(second.flank)}"
+        if first.flank and first.flank is second.flank:
+            which = f"two sightings of {called(first.flank)}"
         entry.say(f"{VERDICTS[verdict]}: {which}", first, second)
         if verdict in ("linked", "unlinked"):
             _link(entry, first, second, verdict)
@@ -74,7 +74,7 @@ def merge(
         if one == other:
             raise Conflict(f"{first} and {second} are already one, {one}")
         views = members(entry.db, ones[0])[0], members(entry.db, others[0])[0]
-        entry.say(f"Merged {one} and {other}", *views)
+        entry.say(f"Merged {called(ones[0])} and {called(others[0])}", *views)
         coats = [(a, b) for a, b in product(ones, others) if a.side == b.side]
         if len(ones) == len(others) == 1:
             opposite = one[0] == "A" and {ones[0].side, others[0].side} == {"left", "right"}
@@ -119,7 +119,7 @@ def split(
         if not staying:
             raise PardusError(f"leave at least one sighting in {flank.code}")
         what = "a sighting" if len(leaving) == 1 else f"{len(leaving)} sightings"
-        entry.say(f"Split {what} from {flank.code}", leaving[0], staying[0])
+        entry.say(f"Split {what} from {called(flank)}", leaving[0], staying[0])
         _join(entry, leaving)
         outcome = entry.finish(leaving[0])
         if leaving[0].flank in {sighting.flank for sighting in staying} - {None}:
@@ -144,8 +144,8 @@ def move(
         if not hosts or sighting in hosts:
             why = "is in it already" if hosts else "cannot join it, as it has no sightings left"
             raise Conflict(f"{target.code}: sighting {sighting_id} {why}")
-        source = f" from {sighting.flank.code}" if sighting.flank else ""
-        entry.say(f"Moved a sighting{source} to {target.code}", sighting, hosts[0])
+        source = f" from {called(sighting.flank)}" if sighting.flank else ""
+        entry.say(f"Moved a sighting{source} to {called(target)}", sighting, hosts[0])
         _leave(entry, [sighting])
         claims = [entry.decision(sighting, host, "same") for host in hosts]
         entry.make_way(claims)
@@ -161,10 +161,6 @@ def _matchable(entry: Entry, sighting_id: int) -> Sighting:
     if sighting.status not in ACTIVE:
         raise Conflict(f"sighting {sighting_id} no longer takes part in matching")
     return sighting
-
-
-def _label(sighting: Sighting) -> str:
-    return sighting.flank.code if sighting.flank else "a poor photo"
 
 
 def _flanks(entry: Entry, code: str) -> tuple[str, list[Flank]]:

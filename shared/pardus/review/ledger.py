@@ -13,6 +13,7 @@ from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import (
     DONE,
+    MAX_ID,
     Absorption,
     Action,
     Decision,
@@ -46,7 +47,7 @@ class Outcome:
 
 
 def find(db: Session, kind: type[Row], project_id: str, row_id: int) -> Row:
-    row = db.get(kind, row_id) if 0 < row_id < 2**31 else None
+    row = db.get(kind, row_id) if 0 < row_id <= MAX_ID else None
     if row is None or row.project_id != project_id:
         raise NotFound(f"there is no {kind.__name__.lower()} {row_id}")
     return row
@@ -56,6 +57,14 @@ def members(db: Session, flank: Flank, limit: int | None = None) -> list[Sightin
     """Return a flank's sightings, the clearest first."""
     query = select(Sighting).filter_by(flank_id=flank.id)
     return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id).limit(limit)))
+
+
+def called(flank: Flank | None) -> str:
+    """Word a flank for the history as the pages show it: by its animal."""
+    if flank is None:
+        return "an unidentified sighting"
+    animal = flank.individual
+    return f"{animal.name} ({animal.code})" if animal.name else animal.code
 
 
 def choose(what: str, value: str, choices: Collection[str]) -> None:

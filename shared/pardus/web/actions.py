@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import APIRouter, Form, Response
 
 from pardus.catalogue.tables import Sighting
 from pardus.geometry import Box
 from pardus.review import corrections, decisions, history
 from pardus.review.ledger import Outcome
-from pardus.web.visits import Reader, Reviewer, Visit
+from pardus.web.visits import Reader, Reviewer, RowId, Visit
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -96,9 +96,7 @@ def undo(visit: Reviewer, action_id: int) -> Done:
 
 
 @router.get("/history")
-def history_page(
-    visit: Reader, before: Annotated[int | None, Query(ge=1, lt=2**31)] = None
-) -> Response:
+def history_page(visit: Reader, before: RowId | None = None) -> Response:
     with visit.workspace.reading() as db:
         found = history.history(db, visit.project_id, before, PAGE + 1)
         ends = [[db.get(Sighting, i) for i in (a.first_id, a.second_id) if i] for a in found]

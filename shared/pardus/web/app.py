@@ -19,6 +19,7 @@ from pardus.web.guard import Guard, cookie_name, log_in
 from pardus.web.host import Host
 from pardus.web.visits import render
 
+SECTIONS = actions, images, individuals, overview, pairs, photos, transfers
 _router = APIRouter()
 
 
@@ -31,8 +32,8 @@ def create_app(workspace: Workspace, host: Host, *, by_link: bool = False) -> Fa
     app.state.host, app.state.matcher, app.state.by_link = host, Matcher(workspace), by_link
     app.mount("/static", StaticFiles(packages=[("pardus.web", "static")]))
     app.include_router(_router)
-    for module in (actions, images, individuals, overview, pairs, photos, transfers):
-        app.include_router(module.router, prefix="/p/{project_id}")
+    for section in SECTIONS:
+        app.include_router(section.router, prefix="/p/{project_id}")
     for kind in (PardusError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, host=host)

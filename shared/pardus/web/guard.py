@@ -67,7 +67,8 @@ class Guard:
             visitor = secret and await run_in_threadpool(self.host.authenticate, secret)
             if not visitor:
                 if reading and "text/html" in headers.get("accept", ""):
-                    return RedirectResponse("/login?" + urlencode({"next": path}), 303)
+                    wanted = f"{path}?{request.url.query}".rstrip("?")
+                    return RedirectResponse("/login?" + urlencode({"next": wanted}), 303)
                 return _refuse(401, "you are not logged in; reload the page")
             request.state.visitor = visitor
             request.state.csrf = hashlib.sha256(f"csrf {secret}".encode()).hexdigest()

@@ -15,7 +15,7 @@ from pardus.photos.decoding import decode, encode_jpeg, shrink
 from pardus.pipeline import jobs
 from pardus.review.ledger import find
 from pardus.storage.base import MissingBlob
-from pardus.web.visits import Reader, Visit, can_show
+from pardus.web.visits import Reader, RowId, Visit, can_show
 
 router = APIRouter()
 SIZES = {"small": 400, "large": 2000}
@@ -24,7 +24,7 @@ STIFFNESS = 0.03  # the warp follows a bent body, but cannot force spots onto ea
 
 
 @router.get("/photos/{photo_id}/{size}.jpg")
-def frame(visit: Reader, photo_id: int, size: Literal["small", "large"]) -> Response:
+def frame(visit: Reader, photo_id: RowId, size: Literal["small", "large"]) -> Response:
     return _jpeg(shrink(_frame(visit, photo_id, SIZES[size]), SIZES[size]))
 
 
@@ -69,7 +69,7 @@ def warp(pixels: Image, points: Floats, shape: tuple[int, ...]) -> Image:
 
 
 def _frame(visit: Visit, photo_id: int, at_least: int | None) -> Image:
-    photo = jobs.load(visit.workspace, photo_id) if 0 < photo_id < 2**31 else None
+    photo = jobs.load(visit.workspace, photo_id)
     if photo is None or photo.project_id != visit.project_id or not can_show(photo):
         raise NotFound("there is no such picture to show")
     return decode(visit.workspace.original(photo), at_least=at_least).pixels

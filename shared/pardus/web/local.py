@@ -4,10 +4,12 @@ import logging
 import secrets
 import threading
 from collections.abc import Sequence
+from datetime import UTC
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
+from sqlalchemy import func, select
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from pardus.catalogue.projects import get_project
@@ -16,12 +18,15 @@ from pardus.pipeline import intake, search
 from pardus.pipeline.local import Runner
 from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.results import write_outputs
+from pardus.review.history import history
 from pardus.web.app import create_app
 from pardus.web.guard import log_in
 from pardus.web.host import Visitor
 
 LOOPBACK = "127.0.0.1"
-QUIET = 3.0  # seconds without a change before sightings.csv and report.html are rewritten
+# sightings.csv and report.html are rewritten after a pause in the changes. Writing them slows the
+# pages, so the pause is longer for a larger result.
+QUIET, QUIET_A_PHOTO = 3.0, 0.01  # seconds
 
 
 class _Closing(Exception):
@@ -41,6 +46,11 @@ class Laptop:
         self._worker = threading.Thread(target=self._work)
 
     def __enter__(self) -> "Laptop":
+        with self.workspace.reading() as db:
+            last = history(db, LOCAL_PROJECT, limit=1)
+            made = last[0].made.replace(tzinfo=UTC).timestamp() if last else 0
+        table = self.folder / "sightings.csv"  # A killed review may have left it behind.
+        self._outdated = not table.exists() or table.stat().st_mtime < made
         self._wake.set()
         self._worker.start()
         return self
@@ -83,14 +93,17 @@ class Laptop:
         return response
 
     def _work(self) -> None:
+        pause = None
         while not self._closing:
-            woken = self._wake.wait(QUIET if self._outdated else None)
+            woken = self._wake.wait(pause)
             self._wake.clear()
+            pause = None
             try:
                 if not woken:
                     self._write()
                 elif not self._closing:
                     self.runner.run(LOCAL_PROJECT, self._progress)
+                    pause = self._pause() if self._outdated else None
             except _Closing:
                 pass
             except Exception as error:
@@ -103,10 +116,18 @@ class Laptop:
         if self._closing:
             raise _Closing
 
+    def _pause(self) -> float:
+        with self.workspace.reading() as db:
+            return QUIET + QUIET_A_PHOTO * (db.scalar(select(func.max(Photo.id))) or 0)
+
     def _write(self) -> None:
         if self._outdated:
             self._outdated = False
-            write_outputs(self.runner, self.folder)
+            try:
+                write_outputs(self.runner, self.folder)
+            except OSError:  # A spreadsheet may hold the file open.
+                self._outdated = True
+                raise
 
 
 def _equal(given: str, secret: str) -> bool:

@@ -6,13 +6,14 @@ from sqlalchemy.orm import selectinload
 
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.queries import counts
-from pardus.catalogue.tables import FEATURES, SCORING, SEGMENTATION, Photo
+from pardus.catalogue.tables import FEATURES, SCORING, SEGMENTATION, Photo, Sighting
 from pardus.pipeline import jobs
 from pardus.review.questions import waiting
-from pardus.web.visits import Member, Reader, Reviewer, Visit
+from pardus.web.visits import Member, Reader, Reviewer, RowId, Visit
 
 router = APIRouter()
 FAILURES = 20
+LATEST = 6
 
 
 @router.get("/")
@@ -28,10 +29,10 @@ def progress(visit: Reader) -> Response:
 
 
 @router.post("/retry")
-def retry(visit: Reviewer, photo: int | None = None) -> dict[str, str]:
+def retry(visit: Reviewer, photo: RowId | None = None) -> dict[str, str]:
     with visit.workspace.writing(visit.project_id) as db:
         get_project(db, visit.project_id).failure = None
-        photos = jobs.retry(db, visit.project_id, photo and min(abs(photo), 2**31 - 1))
+        photos = jobs.retry(db, visit.project_id, photo)
     visit.host.submit(visit.project_id, photos)
     return {"message": "Trying again"}
 
@@ -44,6 +45,7 @@ def _standing(visit: Visit, template: str) -> Response:
         .group_by(Photo.stage)
     )
     failed = select(Photo).filter_by(project_id=visit.project_id, status="failed").limit(FAILURES)
+    latest = select(Sighting).filter_by(project_id=visit.project_id, status="identified")
     with visit.workspace.reading() as db:
         return visit.render(
             template,
@@ -51,5 +53,6 @@ def _standing(visit: Visit, template: str) -> Response:
             counts=counts(db, visit.project_id),
             stages=dict(db.execute(owed).all()),
             failed=db.scalars(failed.options(selectinload(Photo.files))).all(),
+            latest=db.scalars(latest.order_by(Sighting.id.desc()).limit(LATEST)).all(),
             waiting=waiting(db, visit.project_id),
         )

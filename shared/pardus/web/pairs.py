@@ -2,8 +2,10 @@
 
 import base64
 from dataclasses import dataclass, field
-from typing import Annotated
+from math import dist
+from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Query, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
@@ -17,12 +19,13 @@ from pardus.review.ledger import find, members
 from pardus.review.questions import next_questions, waiting
 from pardus.web.images import MIN_SPOTS, matched_spots
 from pardus.web.individuals import flanks_of, lookup
-from pardus.web.visits import FileBody, Reader, Reviewer, Visit
+from pardus.web.visits import FileBody, Reader, Reviewer, RowId, Visit
 
 router = APIRouter()
 AHEAD = 3  # questions that the page holds ready
-SPOTS = 30
-OTHER_VIEWS = 5
+GUIDES = 60  # matched spots that steer the linked zoom
+RINGS, RING_GAP = 10, 0.07  # those that are ringed, and how far apart, as a share of the picture
+OTHER_VIEWS = 4
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,30 @@ class Pane:
     source: str
     aspect: float  # width over height
     sighting: Sighting | None = None
-    others: list[Sighting] = field(default_factory=list)  # more views of its flank
+    others: list[int] = field(default_factory=list)  # the next views of its flank, in a cycle
 
 
 @dataclass(frozen=True)
 class Comparison:
     panes: tuple[Pane, Pane]
-    spots: Floats
+    spots: Floats  # rows of x, y in one pane and x, y in the other, the surest first
 
     @property
     def can_blink(self) -> bool:
         return len(self.spots) >= MIN_SPOTS and self.panes[0].sighting is not None
+
+    @property
+    def guides(self) -> Any:
+        return self.spots[:GUIDES].astype(float).round(3).tolist()
+
+    @property
+    def rings(self) -> list[Floats]:
+        """A few spots, far enough apart to leave the coat visible."""
+        chosen: list[Floats] = []
+        for spot in self.spots:
+            if len(chosen) < RINGS and all(dist(spot[:2], c[:2]) > RING_GAP for c in chosen):
+                chosen.append(spot)
+        return sorted(chosen, key=lambda spot: spot[0])
 
 
 @router.get("/queue")
@@ -50,9 +66,16 @@ def queue(visit: Reviewer) -> Response:
 
 @router.get("/queue/next")
 def queue_next(
-    visit: Reviewer, besides: Annotated[list[int], Query(default_factory=list, max_length=2)]
+    visit: Reviewer, besides: Annotated[list[RowId], Query(default_factory=list, max_length=2)]
 ) -> Response:
-    return _questions(visit, "questions.html", AHEAD, [i for i in besides if 0 < i < 2**31])
+    return _questions(visit, "questions.html", AHEAD, besides)
+
+
+@router.get("/pair")
+def pair(visit: Reader, first: int, second: int) -> Response:
+    with visit.workspace.reading() as db:
+        one, other = (find(db, Sighting, visit.project_id, i) for i in (first, second))
+        return visit.render("pair.html", pair=_comparison(visit, db, one, other))
 
 
 @router.get("/compare")
@@ -73,8 +96,9 @@ def compare(visit: Reader, first: str, second: str) -> Response:
         if not choices:
             raise PardusError(f"{first} or {second} has no sightings left")
         alike = [c for c in choices if {c[0].side, c[1].side} != {"left", "right"}]
-        views = [_most_alike(db, one, flank, lone is None) for one, flank in alike or choices]
-        found = [_comparison(visit, db, *pair) for pair in views]
+        views = [_most_alike(db, one, flank, lone is None) for one, flank in alike]
+        views = views or [(one, members(db, flank, 1)[0]) for one, flank in choices]
+        found = [_comparison(visit, db, *view) for view in views]
         return visit.render(
             "compare.html", comparisons=found, lone=lone, animal=animal, other=other, alike=alike
         )
@@ -99,7 +123,7 @@ def search(visit: Reader, data: FileBody) -> Response:
             )
             known = [(c, db.get(Sighting, c.sighting_id)) for c in candidates]
             ranked = [
-                (c, Comparison((asked, _pane(visit, db, sighting)), c.points[:SPOTS]))
+                (c, Comparison((asked, _pane(visit, sighting)), c.points))
                 for c, sighting in known
                 if sighting and sighting.flank
             ]
@@ -110,29 +134,36 @@ def search(visit: Reader, data: FileBody) -> Response:
 def _questions(visit: Visit, template: str, limit: int, besides: list[int]) -> Response:
     with visit.workspace.reading() as db:
         questions = [
-            (q, _comparison(visit, db, q.first, q.second, spots=q.kind != "link"))
+            (q, _comparison(visit, db, q.first, q.second))
             for q in next_questions(db, visit.project_id, limit, besides=besides)
         ]
         return visit.render(template, questions=questions, waiting=waiting(db, visit.project_id))
 
 
-def _comparison(
-    visit: Visit, db: Session, first: Sighting, second: Sighting, *, spots: bool = True
-) -> Comparison:
-    panes = _pane(visit, db, first), _pane(visit, db, second)
+def _comparison(visit: Visit, db: Session, first: Sighting, second: Sighting) -> Comparison:
+    """Two sightings of one flank get no other views, since the question is about these two."""
+    panes = [_pane(visit, sighting) for sighting in (first, second)]
+    if first.flank_id != second.flank_id:
+        for pane, sighting in zip(panes, (first, second), strict=True):
+            pane.others.extend(_other_views(db, sighting))
     opposite = {first.side, second.side} == {"left", "right"}
-    return Comparison(
-        panes, matched_spots(visit, first, second)[: SPOTS if spots and not opposite else 0]
-    )
+    spots = np.zeros((0, 4)) if opposite else matched_spots(visit, first, second)
+    return Comparison((panes[0], panes[1]), spots)
 
 
-def _pane(visit: Visit, db: Session, sighting: Sighting) -> Pane:
+def _pane(visit: Visit, sighting: Sighting) -> Pane:
     photo = sighting.photo
     *_, width, height = sighting.box.pixels(photo.width or 1, photo.height or 1)
-    views = members(db, sighting.flank, OTHER_VIEWS + 1) if sighting.flank else []
-    others = [view for view in views if view is not sighting][:OTHER_VIEWS]
-    source = f"{visit.root}/sightings/{sighting.id}/medium.jpg"
-    return Pane(source, width / height, sighting, others)
+    return Pane(f"{visit.root}/sightings/{sighting.id}/medium.jpg", width / height, sighting)
+
+
+def _other_views(db: Session, sighting: Sighting) -> list[int]:
+    if sighting.flank_id is None:
+        return []
+    query = select(Sighting.id).filter_by(flank_id=sighting.flank_id)
+    views = list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id)))
+    at = views.index(sighting.id) if sighting.id in views else -1
+    return (views[at + 1 :] + views[: max(at, 0)])[:OTHER_VIEWS]
 
 
 def _most_alike(

@@ -3,15 +3,16 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from sqlalchemy import select
+from sqlalchemy import desc, select, tuple_
 from sqlalchemy.orm import Session, selectinload
 
-from pardus.catalogue.tables import File, Photo
+from pardus.catalogue.tables import File, Flank, Pair, Photo, Sighting
 from pardus.review.ledger import find
 from pardus.web.visits import PageNumber, Reader
 
 router = APIRouter()
 PAGE = 48
+LOOKALIKES = 3
 
 
 def stations(db: Session, project_id: str) -> list[str]:
@@ -38,9 +39,11 @@ def photos(
     with visit.workspace.reading() as db:
         ids = db.scalars(query).all()
         shown = select(Photo).where(Photo.id.in_(ids[:PAGE])).order_by(Photo.id.desc())
+        flanks = selectinload(Photo.sightings).joinedload(Sighting.flank)
+        parts = selectinload(Photo.files), flanks.joinedload(Flank.individual)
         return visit.render(
             "photos.html",
-            photos=db.scalars(shown.options(selectinload(Photo.files))).all(),
+            photos=db.scalars(shown.options(*parts)).all(),
             page=page,
             more=len(ids) > PAGE,
             filters={"q": q, "status": status, "station": station},
@@ -53,4 +56,42 @@ def photo(visit: Reader, photo_id: int) -> Response:
     with visit.workspace.reading() as db:
         found = find(db, Photo, visit.project_id, photo_id)
         sightings = [sighting for sighting in found.sightings if sighting.status != "retired"]
-        return visit.render("photo.html", photo=found, sightings=sightings)
+        return visit.render(
+            "photo.html",
+            photo=found,
+            sightings=sightings,
+            lookalikes={sighting: _lookalikes(db, sighting) for sighting in sightings},
+            neighbours=_neighbours(db, found),
+        )
+
+
+def _lookalikes(db: Session, sighting: Sighting) -> list[tuple[Sighting, float]]:
+    """Return the best match in each of the likeliest other flanks, with its probability."""
+    ends = Pair.first_id, Pair.second_id
+    matches = [
+        row
+        for near, far in (ends, ends[::-1])
+        for row in db.execute(
+            select(Sighting, Pair.probability)
+            .join(Pair, far == Sighting.id)
+            .where(near == sighting.id)
+        )
+    ]
+    best: dict[int, tuple[Sighting, float]] = {}
+    for other, probability in sorted(matches, key=lambda match: -match[1]):
+        opposite = {sighting.side, other.side} == {"left", "right"}
+        if other.flank_id and other.flank_id != sighting.flank_id and not opposite:
+            best.setdefault(other.flank_id, (other, probability))
+    return list(best.values())[:LOOKALIKES]
+
+
+def _neighbours(db: Session, photo: Photo) -> list[int | None]:
+    """Return the photos before and after this one at its station, by time where it has one."""
+    order = (Photo.taken, Photo.id) if photo.taken else (Photo.id,)
+    here = tuple(getattr(photo, column.key) for column in order)
+    query = select(Photo.id).filter_by(project_id=photo.project_id, station=photo.station)
+    query = query.where(Photo.present).limit(1)
+    return [
+        db.scalar(query.where(tuple_(*order) < here).order_by(*map(desc, order))),
+        db.scalar(query.where(tuple_(*order) > here).order_by(*order)),
+    ]

@@ -1,5 +1,6 @@
 """Files in and out: photos, the deployments table and exports."""
 
+from mimetypes import guess_type
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -55,6 +56,6 @@ def download(
     made = exports.export(visit.workspace, visit.project_id, format, options)
     return StreamingResponse(
         made.chunks(),
-        media_type="application/zip" if made.filename.endswith(".zip") else "text/csv",
+        media_type=guess_type(made.filename)[0],
         headers={"Content-Disposition": f'attachment; filename="{made.filename}"'},
     )

@@ -9,9 +9,10 @@ from urllib.parse import urlencode
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import Field
 
 from pardus.catalogue.projects import get_project
-from pardus.catalogue.tables import KEPT, Photo
+from pardus.catalogue.tables import KEPT, MAX_ID, Photo
 from pardus.photos.files import PHOTO_SUFFIXES
 from pardus.pipeline.scoring import Matcher
 from pardus.pipeline.workspace import Workspace
@@ -40,7 +41,11 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-_templates.filters.update(when=_when, of=_count, commas="{:,}".format)
+def _percent(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+_templates.filters.update(when=_when, percent=_percent, of=_count, commas="{:,}".format)
 _templates.globals.update(can_show=can_show, suffixes=",".join(sorted(PHOTO_SUFFIXES)))
 
 
@@ -103,4 +108,5 @@ Reader = Annotated[Visit, Depends(_visit("read"))]
 Reviewer = Annotated[Visit, Depends(_visit("review"))]
 Admin = Annotated[Visit, Depends(_visit("admin"))]
 FileBody = Annotated[bytes, Depends(_body)]  # name it after the visit, which is checked first
+RowId = Annotated[int, Field(ge=1, le=MAX_ID)]
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]

@@ -11,8 +11,9 @@ export async function request(url, body) {
     throw new Error("Pardus does not answer. Is it still running?");
   });
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({ error: `the server failed (${response.status})` }));
-  throw Object.assign(new Error(problem.error), problem);
+  const { status } = response;
+  const problem = await response.json().catch(() => ({ error: `the server failed (${status})` }));
+  throw Object.assign(new Error(problem.error), problem, { status });
 }
 
 // Posts a change, and offers to replace what it contradicts. Resolves to null if it was not made.
@@ -43,6 +44,8 @@ export function explain({ message, earlier = [], token }) {
   );
 }
 
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
 export function element(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text });
 }
@@ -54,6 +57,6 @@ export async function fragment(response) {
 
 // Whether a key press is meant as a shortcut, and not as typing or for the browser.
 export function isShortcut(event) {
-  const typing = event.target.closest("input:not([type=file]), select, textarea");
+  const typing = event.target.closest("input:not([type=file], [type=checkbox]), select, textarea");
   return !(typing || dialog.open || event.ctrlKey || event.metaKey || event.altKey);
 }

@@ -1,15 +1,25 @@
 // Files that are dropped on the page or chosen: photos to add, a photo to ask about, a table.
 
-import { element, fragment, request, root } from "./api.js";
+import { element, fragment, pause, request, root } from "./api.js";
 
 const zone = document.querySelector("[data-drop]");
 const input = zone?.querySelector("input");
 const output = document.querySelector("#dropped");
 const AT_ONCE = 3;
+const BUSY = [429, 503];
+const BUSY_MS = 3000;
 let work = Promise.resolve();
 let sending = false;
 
 const send = (to, { path, file }) => request(`${root}/${to}?${new URLSearchParams({ path })}`, file);
+
+// A server with a full backlog, or one that is restarting, is waited for.
+function deliver(photo) {
+  return send("upload", photo).catch((problem) => {
+    if (!BUSY.includes(problem.status)) throw problem;
+    return pause(BUSY_MS).then(() => deliver(photo));
+  });
+}
 
 const handlers = {
   async upload(files) {
@@ -28,7 +38,7 @@ const handlers = {
     const remaining = photos.values();
     const lane = async () => {
       for (const photo of remaining) {
-        await send("upload", photo).then(
+        await deliver(photo).then(
           () => sent++,
           (problem) => problems.append(element("li", `${photo.path} was not sent: ${problem.message}`)),
         );
@@ -46,6 +56,7 @@ const handlers = {
   async deployments(files) {
     const { notes } = await (await send("deployments", only(files))).json();
     document.querySelector("#stations").textContent = "The new table is in use.";
+    for (const hint of document.querySelectorAll(".needs")) hint.remove();
     output.replaceChildren(...notes.map((note) => element("p", note)));
   },
 };
@@ -79,10 +90,10 @@ async function walk(entry) {
 }
 
 if (zone) {
-  const plain = (file) => ({ path: file.name, file });
-  input.onchange = () => {
-    take([...input.files].map(plain));
-    input.value = "";
+  const plain = (file) => ({ path: file.webkitRelativePath || file.name, file });
+  zone.onchange = ({ target }) => {
+    take([...target.files].map(plain));
+    target.value = "";
   };
   document.ondragover = (event) => {
     event.preventDefault();

@@ -1,6 +1,6 @@
 // Every page: forms post in the background, so that a refusal loses nothing that was typed.
 
-import { change, fragment, isShortcut, request } from "./api.js";
+import { change, fragment, isShortcut, pause, request } from "./api.js";
 
 const toast = document.querySelector("#toast");
 const [undo, dismiss] = toast.querySelectorAll("button");
@@ -51,7 +51,7 @@ if (sessionStorage.done) {
 
 // Asks for a page again and again while this one is in view.
 async function poll(url, use) {
-  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await pause(POLL_MS);
   if (!document.hidden) await request(url).then(fragment).then(use, () => {});
   poll(url, use);
 }

@@ -5,7 +5,7 @@ import { change, explain, fragment, request, root } from "./api.js";
 
 const queue = document.querySelector("#queue");
 const undo = document.querySelector("#undo");
-const answered = []; // each a question, and how to undo its answer
+const answered = []; // each a question, with the words for its answer and how to undo it
 let waiting = Number(queue.firstElementChild.dataset.waiting);
 let work = Promise.resolve(); // Requests go one at a time, in the order of the key presses.
 let presses = 0;
@@ -18,6 +18,7 @@ function draw() {
   undo.disabled = !(answered.length + unsaved);
   const state = unsaved ? "saving…" : `${waiting.toLocaleString("en")} left`;
   document.querySelector("#tally").textContent = `${answered.length} answered, ${state}`;
+  document.querySelector("#last").textContent = answered.at(-1)?.message ?? "";
 }
 
 function enqueue(step) {
@@ -46,11 +47,13 @@ async function refill(press) {
 for (const button of document.querySelectorAll("[data-answer]")) {
   button.onclick = () => {
     const question = queue.firstElementChild;
-    const { first, second, [button.dataset.answer]: verdict } = question.dataset;
+    const verdict = question.dataset[button.dataset.answer];
+    // An answer is about the views that are shown; "can't tell" also gives up on those asked.
+    const { first, second } = (verdict === "unsure" ? question : question.querySelector(".viewer")).dataset;
     question.remove();
     enqueue(async () => {
       const done = await change(`${root}/answer`, { first, second, verdict });
-      if (done) answered.push({ question, undo: done.undo });
+      if (done) answered.push({ question, ...done });
       else queue.replaceChildren(); // The refill asks it again, unless it has been settled.
     });
   };

@@ -1,6 +1,6 @@
 // Two views of a coat that zoom and move together, following the matched spots.
 
-import { isShortcut } from "./api.js";
+import { explain, fragment, isShortcut, request, root } from "./api.js";
 
 const MAX_ZOOM = 10;
 const viewers = new WeakMap();
@@ -9,12 +9,10 @@ class Viewer {
   constructor(element) {
     this.element = element;
     this.zoom = 1;
-    this.panes = [...element.querySelectorAll("figure > svg")].map((svg) => {
+    const matched = JSON.parse(element.dataset.spots);
+    this.panes = [...element.querySelectorAll("figure > svg")].map((svg, i) => {
       const { width, height } = svg.viewBox.baseVal;
-      const spots = [...svg.querySelectorAll("circle")].map((spot) => [
-        spot.cx.baseVal.value / width,
-        spot.cy.baseVal.value / height,
-      ]);
+      const spots = matched.map((spot) => spot.slice(2 * i, 2 * i + 2));
       return { svg, size: [width, height], spots, centre: [0.5, 0.5] };
     });
   }
@@ -60,14 +58,39 @@ class Viewer {
 
   press(button) {
     const [first] = this.panes;
-    const factor = { "+": 1.5, "-": 1 / 1.5, 0: 0.01 }[button.dataset.key];
-    if (factor) return this.zoomAbout(first, first.centre, factor);
-    const blink = button.dataset.key === "b";
-    button.ariaPressed = this.element.classList.toggle(blink ? "blinking" : "marked");
-    const overlay = first.svg.querySelector(".overlay");
-    if (blink) overlay.setAttribute("href", overlay.dataset.source);
+    const { key, look, view, end } = button.dataset;
+    if (view) {
+      this.swap(end, view).catch(explain);
+    } else if (look) {
+      document.body.classList.toggle(look); // It holds for the pairs that follow too.
+      showLooks();
+    } else if (key === "b") {
+      button.ariaPressed = this.element.classList.toggle("blinking");
+      const overlay = first.svg.querySelector(".overlay");
+      overlay.setAttribute("href", overlay.dataset.source);
+    } else {
+      this.zoomAbout(first, first.centre, { "+": 1.5, "-": 1 / 1.5, 0: 0.01 }[key]);
+    }
+  }
+
+  // Puts another view of one animal in its pane, with the spots that this one matches.
+  async swap(end, view) {
+    const { first, second } = this.element.dataset;
+    const page = await fragment(await request(`${root}/pair?${new URLSearchParams({ first, second, [end]: view })}`));
+    const [fresh, focused] = [page.firstElementChild, this.element.contains(document.activeElement)];
+    this.element.replaceWith(fresh);
+    if (focused) fresh.querySelector(`[data-end=${end}]`)?.focus();
   }
 }
+
+function showLooks() {
+  for (const button of document.querySelectorAll("[data-look]")) {
+    button.ariaPressed = document.body.classList.contains(button.dataset.look);
+  }
+}
+
+showLooks();
+new MutationObserver(showLooks).observe(document.querySelector("main"), { childList: true, subtree: true });
 
 function viewerOf(node) {
   const element = node?.closest(".viewer");
@@ -88,7 +111,7 @@ function onPane(type, handle) {
   document.addEventListener(type, listener, { passive: false });
 }
 
-let grip = null;
+const grips = new Map(); // the point of the coat under each finger
 onPane("wheel", (event, viewer, pane, point) => {
   if (event.deltaY > 0 && viewer.zoom === 1) return; // Let the page scroll.
   event.preventDefault();
@@ -96,15 +119,22 @@ onPane("wheel", (event, viewer, pane, point) => {
 });
 onPane("dblclick", (_, viewer, pane, point) => viewer.zoomAbout(pane, point, viewer.zoom > 1 ? 0.01 : 3));
 onPane("pointerdown", (event, _, pane, point) => {
-  grip = point;
+  if (event.isPrimary) grips.clear();
+  grips.set(event.pointerId, point);
   pane.svg.setPointerCapture(event.pointerId);
 });
+onPane("pointerup", (event) => grips.delete(event.pointerId));
 onPane("pointermove", (event, viewer, pane, point) => {
-  if (pane.svg.hasPointerCapture(event.pointerId)) viewer.pan(pane, [grip[0] - point[0], grip[1] - point[1]]);
+  const grip = pane.svg.hasPointerCapture(event.pointerId) && grips.get(event.pointerId);
+  if (!grip) return;
+  const other = [...grips.values()].find((each) => each !== grip);
+  const span = (from) => Math.hypot(...from.map((at, axis) => (at - other[axis]) * pane.size[axis])) || 1;
+  if (other) viewer.zoomAbout(pane, other, span(point) / span(grip));
+  else viewer.pan(pane, [grip[0] - point[0], grip[1] - point[1]]);
 });
 
 document.addEventListener("click", (event) => {
-  const button = event.target.closest(".tools button");
+  const button = event.target.closest(".viewer button");
   if (button) viewerOf(button).press(button);
 });
 

@@ -1,0 +1,4 @@
+.PHONY: test-browser
+
+test-browser: dev tools
+	$(BIN)/pytest tests/browser

@@ -1,0 +1,1 @@
+from tests.review.sites import _original, studio  # noqa: F401
