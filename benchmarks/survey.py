@@ -39,7 +39,7 @@ def table(clock_offset):
 
 def make(folder, size):
     big_survey.make(folder, size // 10)
-    rng, workspace = np.random.default_rng(0), Workspace.local(folder)
+    rng, workspace = np.random.default_rng(1), Workspace.local(folder)
     photos, files = [], []
     for number in range(size, 2 * size - size // 10):
         clock = datetime(2020, 1, 1) + timedelta(minutes=int(rng.integers(180 * 24 * 60)))

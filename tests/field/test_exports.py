@@ -264,9 +264,13 @@ def test_saving_again_removes_only_what_the_last_export_left(survey, tmp_path):
     write(tmp_path / "out.zip")
     expected = {"mine.R", *zipfile.ZipFile(tmp_path / "out.zip").namelist()}
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == expected
+    (tmp_path / "traps.txt").write_text("mine")
+    with pytest.raises(PardusError, match=r"already holds 'traps\.txt'"):
+        write(tmp_path)
+    assert (tmp_path / "traps.txt").read_text() == "mine"
 
 
-def test_nothing_doubtful_near_a_person_and_no_vehicle_is_pictured(ledger, monkeypatch):
+def test_nothing_doubtful_near_a_person_and_no_vehicle_is_pictured(ledger):
     ledger.deploy()
     ledger.see("A/1.jpg", "02 11:00:00", content="person")
     ledger.see("A/leg.jpg", "02 11:00:05", "?")
@@ -286,8 +290,7 @@ def test_a_wrong_clock_does_not_squeeze_the_reports_grid(survey):
     assert sum(bool(cell) for _, cells in grid.rows for cell in cells) == 8
 
 
-def test_the_report_has_the_figures_and_neither_coordinates_nor_people(survey, monkeypatch):
-    monkeypatch.setattr("pardus.report.galleries.MAX_COMPARISONS", 0)
+def test_the_report_has_the_figures_and_neither_coordinates_nor_people(survey):
     survey.see("<b>D/1.jpg", "09 20:00:00", "bea left")
     survey.finish()
     page = render_report(survey.matcher, LOCAL_PROJECT, ["A/clip.avi"])

@@ -113,6 +113,7 @@ def test_impossible_travel_is_flagged_and_stops_a_link(ledger):
     ledger.see("C/2.jpg", "05 20:00:00", "amy left")
     ledger.see("A/east/9.jpg", "05 20:01:00", "amy right")
     assert ledger.animals() == "1 to 2"
+    assert ledger.proposed()[0][2].endswith("too far apart to be one animal")
 
 
 def test_a_change_reaches_the_flanks_that_were_met_and_no_further(ledger):

@@ -15,7 +15,7 @@ from pardus.pipeline import intake
 from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.survey.deployments import Deployments
 from pardus.synthetic import photo
-from tests.field.ledger import Ledger, cat
+from tests.field.ledger import TABLE, Ledger, cat
 
 NOON = datetime(2024, 3, 5, 12)
 
@@ -57,6 +57,7 @@ def test_the_date_that_an_editor_wrote_is_not_a_capture_time():
         ("1.jpg", Origin()),
         ("SDZG 1/1.jpg", Origin("SDZG 1")),
         ("A/east/2024-03-05/DCIM/100EK113/1.jpg", Origin("A", "east")),
+        ("A/east/2024-03/Card 2/1.jpg", Origin("A", "east")),
         ("north\\3\\Cam 1\\card 2\\1.jpg", Origin("north/3", "Cam 1")),
         ("x/S1__St3__Camera2__CAM4__2024-03-05__12-00-00.JPG", Origin("S1/St3", "Camera2", NOON)),
         ("St__B__2024-3-5__12-0-0(1).JPG", Origin("St", "B", NOON)),
@@ -101,11 +102,13 @@ def test_what_the_table_does_not_explain_is_said(ledger):
     ledger.see("A/east/1.jpg", "20 20:00:00")
     ledger.see("A/east/2.jpg", None)
     ledger.see("Z é/1.jpg", "05 20:00:00")
-    notes = ledger.deploy("station,camera,start,end,clock offset\nA,eats,2024-03-01,2024-03-09,1 h")
+    dates = "2024-03-01,2024-03-09"
+    notes = ledger.deploy(f"station,camera,start,end,clock offset\nA,eats,{dates},1 h\nB,,{dates}")
     assert notes[1:] == [
         "Photos at a station that is not in the table: 1 ('Z é').",
         "Photos outside their station's dates or in an outage: 1 ('A').",
         "Photos with no time: 1 ('A').",
+        "Stations with no photo, whose nights count as effort: 'B'.",
         "Clock offsets that correct no photo: 'A eats'.",
     ]
 
@@ -123,6 +126,11 @@ def test_a_corrected_clock_makes_only_its_own_events_owed(ledger):
     ledger.finish()
     ledger.deploy("station,clock offset\nA,\nB,1 h")
     assert [sighting.dirty for sighting in ledger.all(Sighting)] == [False, True]
+
+
+def test_a_lost_minus_sign_is_noticed(ledger):
+    notes = ledger.deploy(TABLE.replace("B,-", "B,"))
+    assert notes[1:] == ["Stations over 100 km from any other, as when a sign is lost: 'B'."]
 
 
 def test_a_refused_table_leaves_the_last_one_in_force(ledger):

@@ -39,3 +39,7 @@ def test_a_catalogue_and_a_table_go_to_a_server_and_a_history_comes_back(stack, 
     assert "1 linked" in run("export", "secr", "--out", tmp_path / "secr.zip")
     captures = lines(zipfile.ZipFile(tmp_path / "secr.zip").read("captures.txt"))
     assert [row[2:] for row in captures] == [["1", "A"], ["5", "B"]]
+    run("export", "report", "--out", tmp_path)
+    assert all(part in (tmp_path / "report.html").read_text() for part in ("Amy", "data:image"))
+    run("export", "camtrap-dp", "--photos", "--out", tmp_path / "dp")
+    assert len(list((tmp_path / "dp/media").iterdir())) == 2

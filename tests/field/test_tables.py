@@ -38,6 +38,9 @@ def one(**cells):
         CLEAN.replace("2024-03-01,2024-04-20", "3/1/2024,4/20/2024"),
         CLEAN.replace("2024-03-01,2024-04-20", '1.3.2024,"April 20, 2024"'),
         CLEAN.replace("2024-03-01,2024-04-20", "01-Mar-24,20240420"),
+        CLEAN.replace("2024-03-01,2024-04-20", "3/1/24,4/20/24"),
+        CLEAN.replace("2024-03-01,2024-04-20", "Fri 1st March 2024 00h00,20.04.24"),
+        CLEAN.replace("latitude", "Latitude (°S)").replace("-24.5", "24.5"),
         CLEAN.replace("-24.5,31.25", "24°30'S,31 15 00 E"),
     ],
 )
@@ -74,6 +77,8 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table():
         ("station,latitude,longitude\nA,0,0\n", "no GPS"),
         ("station,latitude,longitude\nA,1,2\na,1.1,2\n", "line 3.*moved station"),
         ("station,x,y\nA,31.5,-24.1\n", "x and y are for metres"),
+        ("station,x (km),y (km)\nA,352.5,7331\n", "for metres, not km"),
+        ("station,start\nA,03/04/24\n", "day or the month first"),
         ("station,clock offset\nA,2\n", "not a duration"),
         ("station,clock error\nA,2 h\n", "'clock error', which would be ignored"),
         ('station,clock offset\nA,"3,600 s"\n', "thousands or a decimal"),
@@ -132,6 +137,10 @@ def test_plainly_grouped_metres_are_read(x):
 
 def test_a_numbered_station_is_the_same_after_pandas():
     assert read("station,camera\n7.0,2.0") == read("station,camera\n7,2")
+
+
+def test_a_stations_position_is_needed_once():
+    assert [row.latitude for row in read("station,camera,lat,lon\nA,1\nA,2,5,6\nA,3")] == [5] * 3
 
 
 def test_stations_in_two_zones_are_put_on_one_grid():

@@ -97,6 +97,7 @@ def import_(
             sender.send([(found.photos.name(path), path) for path in found.photos.photos])
             lines = found.notes + client.apply_labels(project, found.pack())
         _say(lines + [f"Not sent: {name}: {why}" for name, why in sender.refused])
+        typer.echo("Names reach their animals as the server works through the photos.")
     elif folder:
         from pardus import api
 

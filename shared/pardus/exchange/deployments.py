@@ -30,13 +30,17 @@ _UNITS = ("seconds", "s", "minutes", "min", "hours", "h", "days")
 _OUTAGES = range(1, 10)
 COLUMNS = {
     "station": [
-        *("station id", "station name", "location name", "location id", "location", "placename"),
+        *("station id", "station name", "station no", "station number", "station code"),
+        *("location name", "location id", "location", "placename"),
         *("trap", "trap id", "detector", "site", "site id", "site name", "deployment id"),
     ],
     "site": ["site id", "site name"],
     "camera": ["camera id", "camera name", "cam", "serial"],
-    "latitude": ["lat", "decimal latitude"],
-    "longitude": ["lon", "long", "lng", "decimal longitude"],
+    "latitude": ["lat", "decimal latitude", "lat dd", "latitude dd", "gps lat", "gps latitude"],
+    "longitude": [
+        *("lon", "long", "lng", "decimal longitude", "lon dd", "long dd", "longitude dd"),
+        *("gps lon", "gps long", "gps longitude"),
+    ],
     "x": ["utm x", "easting", "utm e"],
     "y": ["utm y", "northing", "utm n"],
     "epsg": ["epsg code", "crs"],
@@ -109,8 +113,14 @@ def read_deployments(source: Source, *, name: str = "the deployments table") -> 
             )
         if old.x is None and old.latitude is None:
             first[name_key(new.name)] = row, replace(new, station=old.station, site=old.site)
-        deployments.append(replace(new, station=old.station, site=old.site))
-    return deployments
+        deployments.append(new)
+    return [placed_as(first[name_key(row.name)][1], row) for row in deployments]
+
+
+def placed_as(station: Deployment, row: Deployment) -> Deployment:
+    """Give a row its station's spelling and position, which people write once."""
+    shared = ("station", "site", "latitude", "longitude", "x", "y")
+    return replace(row, **{key: getattr(station, key) for key in shared})
 
 
 def unused_columns(source: Source) -> list[str]:
@@ -228,6 +238,8 @@ def _position(row: Row) -> tuple[float | None, float | None, float | None, float
         raise row.error("give both x and y, or neither")
     if abs(x) <= 180 and abs(y) <= 90 and not (x.is_integer() and y.is_integer()):
         raise row.error("x and y are for metres; name columns of degrees longitude and latitude")
+    if unit := re.search(r"\b(km|ft|feet|miles?)\b", row.title("x").lower()):
+        raise row.error(f"x and y are for metres, not {unit[0]}")
     refuse_grouped(row, "x")
     refuse_grouped(row, "y")
     if code := row.name("epsg").upper().removeprefix("EPSG:"):
@@ -257,7 +269,8 @@ def _degrees(row: Row, column: str, limit: int, poles: str) -> float | None:
             value = sign * (degrees + minutes / 60 + seconds / 3600)
     if value is None or not abs(value) <= limit:
         raise row.error(f"{column} {text!r} is not in degrees from -{limit} to {limit}")
-    return value
+    titled = re.search(r"[(\[]\W*(s|south|w|west)\W*$", row.title(column), re.IGNORECASE)
+    return -abs(value) if titled and not re.search("[NE]", text) else value
 
 
 def _metres(a: Deployment, b: Deployment) -> float:

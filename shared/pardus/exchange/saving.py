@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pardus.errors import PardusError
 from pardus.exchange.options import SINGLE_FILES
+from pardus.exchange.tables import quoted
 
 
 def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
@@ -29,12 +30,20 @@ def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
                 shutil.copyfileobj(whole, file)
             return
         with zipfile.ZipFile(whole) as archive:
-            archive.extractall(out)
-            names = archive.namelist()
+            _unpack(archive, format, out)
+
+
+def _unpack(archive: zipfile.ZipFile, format: str, out: Path) -> None:
+    """Replace the folder's last export of this format, and nothing else in it."""
+    names, record = set(archive.namelist()), out / f".pardus-{format}"
+    earlier = set(record.read_text(encoding="utf-8").splitlines() if record.exists() else ())
+    if theirs := [name for name in names - earlier if (out / name).exists()]:
+        raise PardusError(f"{out} already holds {quoted(theirs, 3)}; give another folder")
+    out.mkdir(exist_ok=True)
+    record.write_text("\n".join(sorted(names | earlier)), encoding="utf-8")  # If cut short.
+    archive.extractall(out)
     # A sheet or a photo left from the last export would pass for part of this one.
-    record = out / f".pardus-{format}"
-    earlier = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
-    for stale in (out / name for name in set(earlier) - set(names)):
+    for stale in (out / name for name in earlier - names):
         if stale.resolve().is_relative_to(out.resolve()):
             stale.unlink(missing_ok=True)
-    record.write_text("\n".join(names), encoding="utf-8")
+    record.write_text("\n".join(sorted(names)), encoding="utf-8")

@@ -10,11 +10,15 @@ from zoneinfo import ZoneInfo, available_timezones
 from pardus.exchange.tables import Row, parse_number, refuse_grouped
 
 _CLOCK = re.compile(
-    r"(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+    r"(?P<day>.+?)(?:[T ,]+(?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?",
     re.IGNORECASE,
 )
-_YEAR_LAST = re.compile(r"(\d\d?)([/ -])(\d\d?)\2\d{4}\b")
+_YEAR_LAST = re.compile(r"(\d\d?)([/ -])(\d\d?)\2\d\d(?:\d\d)?\b")
+# What strptime does not take: a weekday, the end of 3rd, the t of Sept.
+_FRILLS = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", re.IGNORECASE
+)
 _PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -38,14 +42,14 @@ class Dates:
         """Read a date and time; `clock` serves where there is only a date."""
         if not (text := unicodedata.normalize("NFKC", row.value(column))):
             return None
-        formats = [*_PLAIN_DAYS, "%d %m %Y"]
+        formats = [*_PLAIN_DAYS, "%d %m %Y", "%d %m %y"]
         if (parts := _YEAR_LAST.match(text)) and int(parts[1]) != int(parts[3]):
             if self._day_first == self._month_first:
                 raise row.error(
                     f"{column} {text!r} may have the day or the month first; write YYYY-MM-DD"
                 )
-            formats = ["%d %m %Y" if self._day_first else "%m %d %Y"]
-        found = _CLOCK.fullmatch(text)
+            formats = [("%d %m " if self._day_first else "%m %d ") + year for year in ("%Y", "%y")]
+        found = _CLOCK.fullmatch(_FRILLS.sub("", text))
         for form in formats if found else ():
             with suppress(ValueError):
                 assert found

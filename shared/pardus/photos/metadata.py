@@ -16,6 +16,8 @@ _NAMED = re.compile(r"(.+?)__(\d{4}-\d\d?-\d\d?__\d\d?-\d\d?-\d\d?)(?!\d).*")
 _CAMERA = re.compile(r"cam(era)?[ _-]?\w{1,2}", re.IGNORECASE)
 # Levels that a camera or a card swap adds: DCIM, 100EK113, 101RECNX, 2016-03-06.
 _CARD_LEVEL = re.compile(r"DCIM|[1-9]\d\d(?=\w*[A-Z])[A-Z0-9_]{5}|\d{4}([-_.]?)\d\d\1\d\d")
+# Levels that, below a station, are its visits: Card 2, check_3, 2016-03.
+_VISIT = re.compile(r"(card|check|visit)[ _-]?\d+|(19|20)\d\d[-_.][01]\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ def read_path(path: str) -> Origin:
     """
     *folders, name = path.replace("\\", "/").split("/")
     levels = [f for f in folders if f not in ("", ".") and not _CARD_LEVEL.fullmatch(f)]
+    levels[1:] = [level for level in levels[1:] if not _VISIT.fullmatch(level)]
     taken = None
     if named := _NAMED.fullmatch(name):
         levels, taken = named[1].split("__"), _stamp(named[2])

@@ -12,7 +12,7 @@ from pardus.catalogue.database import chunks
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import File, Photo
-from pardus.exchange.deployments import read_deployments
+from pardus.exchange.deployments import placed_as, read_deployments
 from pardus.exchange.labels import read_word, unpack
 from pardus.exchange.tables import Row, clean, quoted
 from pardus.pipeline import placing
@@ -93,8 +93,7 @@ def _addition(known: Deployments, new: Deployment) -> Deployment | None:
         ) < (old.end or datetime.max)
         if overlap and len(cameras) < 2:
             return None
-    place = ("station", "site", "latitude", "longitude", "x", "y")
-    return replace(new, **{key: getattr(rows[0], key) for key in place}) if rows else new
+    return placed_as(rows[0], new) if rows else new
 
 
 def _match(

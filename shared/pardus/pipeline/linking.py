@@ -65,15 +65,20 @@ def relink(
     flanks = {number: flank for number, flank in sorted(found.flanks.items()) if flank.size}
     vouched = [pair for _, pair in sorted(found.vouched.items(), reverse=True)]
     automatic = [link.flanks for link in found.links if link.automatic]
+    objections = _objections(db, project, flanks, automatic)
     free, animals = dict(flanks), []
-    for a, b in vouched + _plausible(db, project, flanks, automatic):
+    for a, b in vouched + [pair for pair in automatic if pair not in objections]:
         if a in free and b in free:
             animals.append([free.pop(a), free.pop(b)])
             _face_apart(db, *animals[-1])
     assign_individuals(db, project, animals + [[flank] for flank in free.values()])
     ends = {flank for link in found.links for flank in link.flanks}
     taken = {flank for flank, _ in rows_in(db, _PARTNERS, Flank.id, ends)}
-    return list(flanks.values()), [link for link in found.links if taken.isdisjoint(link.flanks)]
+    return list(flanks.values()), [
+        replace(link, reason=link.reason + objections.get(link.flanks, ""))
+        for link in found.links
+        if taken.isdisjoint(link.flanks)
+    ]
 
 
 def impossible_travel(
@@ -134,30 +139,32 @@ def _seen(db: Session, events: set[int | None]) -> list[Seen]:
     return [replace(s, track=track[s.sighting]) if s.sighting in track else s for s in seen]
 
 
-def _plausible(
+def _objections(
     db: Session, project: Project, flanks: dict[int, Flank], pairs: list[tuple[int, int]]
-) -> list[tuple[int, int]]:
-    """Keep the pairs that can be one animal, by what people have said and where they were."""
+) -> dict[tuple[int, int], str]:
+    """Say why a pair cannot be one animal, by what people have said or where they were."""
 
     def agree(a: Flank, b: Flank) -> bool:
         traits = (a.individual.name, b.individual.name), (a.individual.sex, b.individual.sex)
         return all(one == other for one, other in traits if one and other)
 
-    pairs = [(a, b) for a, b in pairs if agree(flanks[a], flanks[b])]
+    found = {
+        (a, b): "; but their names or sexes differ"
+        for a, b in pairs
+        if not agree(flanks[a], flanks[b])
+    }
     if not pairs or not (table := deployments(db, project.id)).positions[0]:
-        return pairs
+        return found
     pair_of = {flank: number for number, pair in enumerate(pairs) for flank in pair}
     flank_of, stops = {}, []
     for flank, stop in _stops(table, rows_in(db, _VISITS, Flank.id, pair_of)):
         flank_of[stop.sighting] = flank
         stops.append(stop._replace(individual=pair_of[flank]))
     limit = profile(project.species).max_km_per_day
-    too_far = {
-        journey.individual_id
-        for journey in impossible_journeys(stops, table.positions[0], km_per_day=limit)
-        if flank_of[journey.first_sighting_id] != flank_of[journey.second_sighting_id]
-    }
-    return [pair for number, pair in enumerate(pairs) if number not in too_far]
+    for journey in impossible_journeys(stops, table.positions[0], km_per_day=limit):
+        if flank_of[journey.first_sighting_id] != flank_of[journey.second_sighting_id]:
+            found[pairs[journey.individual_id]] = "; but once too far apart to be one animal"
+    return found
 
 
 def _stops(table: Deployments, visits: Iterable[Any]) -> Iterator[tuple[int, Stop]]:

@@ -20,7 +20,7 @@ from pardus.exchange.tables import clean, quoted
 from pardus.photos.events import EVENT_GAP, split_events
 from pardus.photos.metadata import read_path
 from pardus.pipeline.workspace import Workspace
-from pardus.survey.deployments import Deployment, Deployments, Place
+from pardus.survey.deployments import STRAY, Deployment, Deployments, Place
 
 MAX_NAME = 200
 
@@ -167,6 +167,12 @@ def _misfits(table: Deployments, placed: Sequence[tuple[_Record, Place]]) -> lis
             continue
         problems[problem][place.station or "no station"] += 1
     lines = [f"Photos {why}: {at.total()} ({quoted(at)})." for why, at in sorted(problems.items())]
+    if table.strays:
+        far = f"over {STRAY // 1000} km from any other, as when a sign is lost"
+        lines.append(f"Stations {far}: {quoted(table.strays)}.")
+    silent = {row.name for row in table.rows if row.end} - {place.station for _, place in placed}
+    if silent and placed:
+        lines.append(f"Stations with no photo, whose nights count as effort: {quoted(silent)}.")
     used = {place.deployment for _, place in placed}
     idle = [
         f"{r.name} {r.camera or ''}".strip() for r in table.rows if r.clock_offset and r not in used

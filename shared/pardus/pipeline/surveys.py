@@ -31,14 +31,15 @@ def load_survey(db: Session, project_id: str) -> Survey:
     ).where(Photo.project_id == project_id, Photo.present)
     # The first of a photo's files is read last, and so gives its path.
     photos: dict[int, Any] = {
-        row[1]: row for row in db.execute(query.join(File).order_by(File.id.desc()))
+        row.id: row for row in db.execute(query.join(File).order_by(File.id.desc()))
     }
     shots, withheld = [], Counter[str]()
     for photo_id, row in photos.items():
-        overruled, *columns = *row, tuple(observations.get(photo_id, ()))
-        shot = Shot(*columns)
+        shot = Shot(*(*row[1:], tuple(observations.get(photo_id, ()))))
         # A frame moments from a person may show a boot or a sleeve that the detector missed.
-        doubtful = shot.event in with_people and shot.status != "identified" and not overruled
+        doubtful = (
+            shot.event in with_people and shot.status != "identified" and not row.overruled_content
+        )
         if doubtful or shot.status not in CLEARED:
             withheld[_WITHHELD.get(shot.status, _PEOPLE)] += 1
         else:

@@ -4,6 +4,7 @@ import base64
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session, joinedload
 from pardus.catalogue.tables import Flank, Pair, Photo, Sighting
 from pardus.photos.decoding import decode, encode_jpeg, shrink
 from pardus.pipeline.scoring import Matcher
+from pardus.pipeline.segments import DESCRIBER
 
 # Limits that keep the file quick to write and small enough to open.
 MAX_PICTURES = 2000
@@ -62,6 +64,7 @@ def galleries(
     animals = defaultdict(list)
     for flank, own, links in zip(flanks, chosen, comparisons, strict=True):
         pictured = [shown[sighting_id] for sighting_id in own]
+        pictured.sort(key=lambda view: view.sighting.photo.taken or datetime.max)
         gallery = Gallery(flank, pictured, _evidence(db, matcher, pictured, links))
         animals[flank.individual_id].append(gallery)
     return [sorted(own, key=lambda gallery: gallery.flank.side) for own in animals.values()]
@@ -98,9 +101,14 @@ def _shares(wanted: list[int], budget: int) -> list[int]:
     return shares[::-1]
 
 
+def _is_current(sighting: Sighting) -> bool:
+    """Whether its spots can be matched again, as those of an earlier release cannot."""
+    return sighting.scored_with is not None and sighting.described_with == DESCRIBER
+
+
 def _evidence(db: Session, matcher: Matcher, pictured: list[View], limit: int) -> list[Evidence]:
     """Choose the strongest pairs that join the views into one tree."""
-    shown = {view.sighting.id: view for view in pictured if view.sighting.scored_with}
+    shown = {view.sighting.id: view for view in pictured if _is_current(view.sighting)}
     pairs = select(Pair).where(Pair.first_id.in_(shown))
     part = {sighting_id: sighting_id for sighting_id in shown}
     found: list[Evidence] = []

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, lru_cache
 
+import numpy as np
 import pyproj
+from scipy.spatial import KDTree
 
 from pardus.errors import PardusError
 from pardus.exchange.tables import quoted, whole
 
 SHARED_DIGITS = 1  # of a degree: a grid of about 11 km
+STRAY = 100_000  # metres
 Period = tuple[datetime, datetime]
 _Key = tuple[str, ...]
 
@@ -180,6 +183,15 @@ class Deployments:
         crs = _projection(list(degrees.values()))
         project = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform
         return {name: project(*point) for name, point in degrees.items()}, crs
+
+    @cached_property
+    def strays(self) -> list[str]:
+        """The stations that are so far from all others that their position may be mistyped."""
+        if len(positions := self.positions[0]) < 3:
+            return []
+        points = np.nan_to_num(list(positions.values()), posinf=1e9)
+        nearest = KDTree(points).query(points, k=2)[0][:, 1]
+        return [name for name, metres in zip(positions, nearest, strict=True) if metres > STRAY]
 
 
 def _projection(points: Sequence[tuple[float, float]]) -> str:
