@@ -88,6 +88,7 @@ def test_evaluate_prints_a_table_or_json(score, tmp_path):
     [
         "0,1.5,2\n3,0,0\n4,5,0\n",
         "Scores\n\ninf;1,5;2\n3;inf;NA\n4;5;inf\n",
+        "0;1,500;2,0\n3;0;0\n4;5;0\n",
         ",1.5,2\n3,,0\n4,5,\n",
         "a,b,c\n0,1.5,2\n3,0,0\n4,5,0\n",
         "0,1,2\n0,1.5,2\n3,0,0\n4,5,0\n",
@@ -112,6 +113,9 @@ def test_a_matrix_reads_the_same_however_it_is_saved(tmp_path, text):
         ("0,7,2\n3,0\n4,5,0\n", "line 2"),
         ("0,x,2\n3,0,0\n4,5,0\n", "'x' is not a number"),
         ("hello\n", "no scores"),
+        ("", "empty"),
+        ('0,"1,800"\n950,0\n', "thousands"),
+        ("0;1.800\n12,5;0\n", "thousands"),
     ],
 )
 def test_a_broken_matrix_is_refused(tmp_path, text, message):

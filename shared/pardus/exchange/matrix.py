@@ -1,5 +1,6 @@
 """Reading a square matrix of scores, with or without names along its top and side."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,11 @@ from pardus.arrays import Floats
 from pardus.errors import PardusError
 from pardus.exchange.tables import MISSING, Line, parse_number, read_cells
 
+_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
 
 def read_matrix(path: Path) -> Floats:
     """Return the scores in row order. The diagonal is not read, and a blank or NA is 0."""
-    if path.stat().st_size == 0:
-        return np.zeros((0, 0))
     # A title or a note is a lone cell of text.
     lines = [(n, row) for n, row in read_cells(path) if len(row) > 1 or not _is_text(row[0])]
     if not lines:
@@ -20,6 +21,7 @@ def read_matrix(path: Path) -> Floats:
     lines, order = _without_names(lines)
     size = len(lines)
     matrix = np.zeros((size, size))
+    forms: dict[tuple[str, bool], tuple[int, str]] = {}  # the first number written each way
     for x, (line, cells) in enumerate(lines):
         if len(cells) != size and not len(cells) == x == size - 1:  # The last may be blank.
             raise PardusError(
@@ -34,6 +36,16 @@ def read_matrix(path: Path) -> Floats:
                     f"{path.name}, line {line}: {cell!r} is not a number such as 1234.5"
                 )
             matrix[x, y] = score
+            if score:
+                mark = "," if "," in cell else "." if "." in cell else ""
+                forms.setdefault((mark, bool(_GROUPED.fullmatch(cell))), (line, cell))
+    for (mark, grouped), (line, cell) in forms.items():
+        # Beside 950, 1,800 is more likely to be 1800; beside 0,25 it is a decimal.
+        if grouped and (mark, False) not in forms and len(forms) > 1:
+            raise PardusError(
+                f"{path.name}, line {line}: {cell!r} may be thousands or a decimal; "
+                "write no thousands separator"
+            )
     return matrix
 
 

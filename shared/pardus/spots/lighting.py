@@ -4,13 +4,17 @@ import cv2
 import numpy as np
 from skimage.filters import threshold_otsu
 
-from pardus.arrays import Floats, Mask
+from pardus.arrays import Floats, Image, Mask
 from pardus.spots.field import WHITE
 
 BLACK_LEVEL = 10  # added before taking ratios, which are noise in the deepest shadow
 LEAST_CONTRAST = 0.2  # between spot and ground, as a share of the ground's brightness
 CLEAR_MINORITY = 0.42
 REACH = 3  # how far a pixel looks for the local spot and ground, in spot radii
+
+
+def to_grey(image: Image) -> Floats:
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.float32)
 
 
 def spots_are_light(grey: Floats, inside: Mask) -> bool:

@@ -102,6 +102,8 @@ def read_network(path: Path) -> MaskRCNN:
 
 
 def _read_weights(path: Path) -> dict[str, Tensor]:
+    if not path.is_file():
+        raise PardusError(f"the model {path} is not a file")
     with path.open("rb") as file:
         is_safetensors = file.read(9).endswith(b"{")
     try:

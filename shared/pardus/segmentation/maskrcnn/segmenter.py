@@ -32,7 +32,9 @@ class MaskRcnnSegmenter:
         (found,) = self._network([torch.tensor(pixels, device=device()).permute(2, 0, 1) / 255])
         taken = torch.zeros(pixels.shape[:2], dtype=torch.bool)
         regions = []
-        for label, score, chances in zip(found["labels"], found["scores"], found["masks"], strict=True):
+        for label, score, chances in zip(
+            found["labels"], found["scores"], found["masks"], strict=True
+        ):
             whole = chances[0].cpu() > 0.5
             mask = whole & ~taken
             # What lies mostly on a surer animal is that animal again, or a part of it.

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import safetensors.torch
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from torchvision.models.detection import MaskRCNN
 from torchvision.models.detection.image_list import ImageList
@@ -20,10 +20,11 @@ from pardus.segmentation.examples import label_animals
 from pardus.segmentation.maskrcnn.network import animal_classes, light_network, read_network
 from pardus.segmentation.windows import brighten
 
-STEPS = 2500
+STEPS = 2000
 BATCH = 4
-# The backbone is most of the cost, so each picture's features are kept and used about BATCH times.
-KEPT = 128
+# The backbone is most of the cost, so a new picture is made only every few steps, and the
+# features of the latest ones are kept.
+NEW_EVERY, KEPT_BYTES = 2, 400 * 2**20
 MIN_PIXELS = 64
 
 Example: TypeAlias = tuple[dict[str, Tensor], dict[str, Tensor]]  # features and targets
@@ -46,24 +47,29 @@ def train(
     network = (read_network(start) if start else light_network()).train()
     network.backbone.body.eval().requires_grad_(False)
     parameters = [p for p in network.parameters() if p.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, 1e-4 if start else 2e-3, weight_decay=0.05, fused=True)
+    rate = 1e-4 if start else 2e-3
+    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 50, 1) * (1 - step / steps)
     )
     cells = network.transform.min_size[-1] // 32
     size = (cells + 1) * 32, (cells - 1) * 32
-    kept: deque[Example] = deque(maxlen=KEPT)
+    kept: deque[Example] = deque()
     for step in range(steps):
-        picture = vary(photos[rng.integers(len(photos))], photos, size, rng)
-        kept.append(_example(network, picture))
-        batch = [kept[-1], *(kept[i] for i in rng.integers(len(kept), size=BATCH - 1))]
+        if step % NEW_EVERY == 0:
+            picture = vary(photos[rng.integers(len(photos))], photos, size, rng)
+            kept.append(_example(network, picture))
+            if len(kept) * sum(x.nbytes for x in kept[0][0].values()) > KEPT_BYTES:
+                kept.popleft()
+        batch = [kept[i] for i in rng.integers(len(kept), size=BATCH)]
         optimiser.zero_grad()
         _loss(network, batch).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(parameters, 5.0)
         optimiser.step()
         schedule.step()
         progress(step + 1, steps)
-    save_file({name: w.cpu().contiguous() for name, w in network.state_dict().items()}, out)
+    weights = {name: w.cpu().contiguous() for name, w in network.state_dict().items()}
+    out.write_bytes(safetensors.torch.save(weights))
 
 
 @torch.no_grad()

@@ -1,10 +1,10 @@
 """The filter banks: Leung and Malik's 48, and Gabor's for spotted coats."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
-import cv2
 import numpy as np
+from scipy import fft
 
 from pardus.arrays import Floats
 
@@ -22,8 +22,16 @@ def filter_bank(bank: Bank) -> Floats:
 
 
 def respond(grey: Floats, bank: Bank) -> Floats:
-    """Return (filters, height, width)."""
-    return np.array([cv2.filter2D(grey, -1, kernel) for kernel in filter_bank(bank)])
+    """Return (filters, height, width). The picture is reflected at its edges."""
+    padded = np.pad(grey, SUPPORT // 2, mode="symmetric")
+    shape = tuple(fft.next_fast_len(n, real=True) for n in padded.shape)
+    whole = fft.irfft2(fft.rfft2(padded, shape) * _spectra(bank, shape), shape)
+    return np.asarray(whole[:, SUPPORT - 1 : padded.shape[0], SUPPORT - 1 : padded.shape[1]])
+
+
+@lru_cache(4)
+def _spectra(bank: Bank, shape: tuple[int, int]) -> Floats:
+    return np.asarray(fft.rfft2(filter_bank(bank), shape))
 
 
 def _leung_malik() -> list[Floats]:

@@ -10,9 +10,8 @@ from pymanopt.optimizers import SteepestDescent
 
 from pardus.arrays import Floats, Ints
 
-MAX_PAIRS = 4000
-ALPHA_PER_PAIR = 1e-4
-MAX_ROUNDS, ADMM_STEPS, MANIFOLD_STEPS = 8, 150, 10
+ALPHA_PER_PAIR = 1e-3
+MAX_ROUNDS, ADMM_STEPS, MANIFOLD_STEPS = 5, 150, 10
 
 
 class Constraints(NamedTuple):
@@ -32,13 +31,13 @@ class Metric(NamedTuple):
         return np.asarray((self.basis * np.sqrt(self.weights))[:, self.weights > 0])
 
 
-def constraints(points: Floats, classes: Ints, rng: np.random.Generator) -> Constraints:
+def constraints(points: Floats, classes: Ints) -> Constraints:
     """Pair the points, and ask for the 5th and 95th percentiles of their present distances."""
-    i, j = rng.permutation(np.transpose(np.triu_indices(len(points), 1)))[:MAX_PAIRS].T
+    i, j = np.triu_indices(len(points), 1)
     z, similar = (points[i] - points[j]).astype(float), classes[i] == classes[j]
     squares = (z**2).sum(axis=1)
     near, far = np.percentile(squares, [5, 95]) / (np.median(squares) or 1)
-    z /= np.sqrt(np.median(squares) or 1)  # Now α means the same whatever the features' scale.
+    z /= np.sqrt(np.median(squares) or 1)  # Now alpha means the same at any scale.
     y, b = np.where(similar, 1.0, -1.0), np.where(similar, near, far)
     return Constraints(z, y, b, ALPHA_PER_PAIR * len(z))
 
@@ -93,7 +92,8 @@ def solve_basis(metric: Metric, pairs: Constraints) -> Floats:
         return np.asarray(2 * (pairs.z.T * active) @ pairs.z @ basis * metric.weights)
 
     on_manifold = pymanopt.function.numpy(manifold)
-    problem = pymanopt.Problem(manifold, on_manifold(cost), euclidean_gradient=on_manifold(gradient))
+    slope = on_manifold(gradient)
+    problem = pymanopt.Problem(manifold, on_manifold(cost), euclidean_gradient=slope)
     if np.allclose(problem.riemannian_gradient(metric.basis), 0):
         return metric.basis
     optimiser = SteepestDescent(max_iterations=MANIFOLD_STEPS, verbosity=0)
