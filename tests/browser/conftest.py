@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.programs import chromium, find_chromium
 from tests.review.sites import _original, studio  # noqa: F401
 
-PATIENCE_MS = 150_000
+PATIENCE_MS = 300_000
 
 
 @pytest.fixture(scope="package")

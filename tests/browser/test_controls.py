@@ -66,6 +66,7 @@ def test_the_keyboard_alone_reviews_names_splits_and_undoes(page, root, studio):
     tab_to(page, "Name").type("Sundus")  # Its letters are all shortcuts elsewhere.
     tab_to(page, "Sex").type("f")
     follow(page, "Save")
+    tab_to(page, "ridge")
     tab_to(page, "ridge").press("Space")
     tab_to(page, "Split off").press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("Same animal")

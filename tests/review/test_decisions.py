@@ -154,6 +154,12 @@ def test_taking_one_sighting_out_of_a_merge_leaves_the_rest_merged(survey):
     assert s.groups == [[1], [2, 3, 4, 5], [6]]
 
 
+def test_taking_out_the_only_bridge_says_that_the_rest_has_parted(survey):
+    s = survey([[1, 2], [3]], {(2, 3): 0.999})
+    assert "the rest fell into 2 groups" in s.do(split, [2]).action.summary
+    assert s.groups == [[1], [2], [3]]
+
+
 def test_a_poor_sighting_can_be_moved_in_or_counted(survey):
     s = survey([[1], [2], [3]], poor=[2, 3])
     s.do(move, 2, "F0001")

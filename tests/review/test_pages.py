@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pardus.catalogue.projects import create_project
-from pardus.catalogue.tables import Action, Photo
+from pardus.catalogue.tables import Action, Photo, Sighting
 from pardus.pipeline import intake, jobs
 from pardus.review.decisions import answer
 from pardus.web.app import SECTIONS, create_app
@@ -155,6 +155,15 @@ def test_files_that_a_killed_review_left_behind_are_brought_up_to_date(studio, t
     with Laptop(tmp_path, studio, "first"):
         pass
     assert table.read_text().count(code(studio, 3)) == 3
+
+
+def test_a_result_from_another_release_is_matched_again_when_it_is_opened(studio, tmp_path):
+    with studio.writing() as db:
+        db.get(Sighting, 1).described_with = "older"
+    with Laptop(tmp_path, studio, "first"):
+        pass
+    studio.finish()
+    assert len({sighting.described_with for sighting in studio.all(Sighting)}) == 1
 
 
 def test_what_people_type_stays_text_on_every_page(visit, studio):

@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from sqlalchemy import Select, delete, insert, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from pardus.catalogue.database import chunks
+from pardus.catalogue.database import chunks, rows_in
 from pardus.catalogue.tables import ACTIVE, Decision, Flank, Pair, Question, Sighting
 from pardus.survey.links import Link
 
@@ -66,7 +66,8 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
     }
     groups = _groups(db, {end for row in pairs | said for end in row[:2]})
 
-    inside, across = [], []
+    inside: list[tuple[Any, ...]] = []
+    across: list[tuple[Any, ...]] = []
     for pair in sorted(pairs, key=lambda pair: (-pair[2], pair)):
         if pair[0] in groups and pair[1] in groups:
             (inside if groups[pair[0]] == groups[pair[1]] else across).append(pair)
@@ -97,10 +98,12 @@ def _store(db: Session, project_id: str, doubts: list[_Doubt]) -> None:
 
 
 def _rows(
-    db: Session, query: Select[Any], ids: Sequence[int], *ends: InstrumentedAttribute[int]
+    db: Session,
+    query: Select[*tuple[Any, ...]],
+    ids: Sequence[int],
+    *ends: InstrumentedAttribute[int],
 ) -> set[tuple[Any, ...]]:
-    found = (db.execute(query.where(end.in_(chunk))) for end in ends for chunk in chunks(ids))
-    return {tuple(row) for rows in found for row in rows}
+    return {tuple(row) for end in ends for row in rows_in(db, query, end, ids)}
 
 
 def _groups(db: Session, ids: set[int]) -> dict[int, _Group]:

@@ -124,6 +124,7 @@ def split(
         outcome = entry.finish(leaving[0])
         if leaving[0].flank in {sighting.flank for sighting in staying} - {None}:
             raise Conflict(BUSY)
+        _tell_if_scattered(entry, staying)
         return outcome
 
 
@@ -146,13 +147,14 @@ def move(
             raise Conflict(f"{target.code}: sighting {sighting_id} {why}")
         source = f" from {called(sighting.flank)}" if sighting.flank else ""
         entry.say(f"Moved a sighting{source} to {called(target)}", sighting, hosts[0])
-        _leave(entry, [sighting])
+        staying = _leave(entry, [sighting])
         claims = [entry.decision(sighting, host, "same") for host in hosts]
         entry.make_way(claims)
         entry.claim(claims[:1])
         outcome = entry.finish(sighting)
         if sighting.flank is None or sighting.flank is not hosts[0].flank:
             raise Conflict(BUSY)
+        _tell_if_scattered(entry, staying)
         return outcome
 
 
@@ -201,6 +203,11 @@ def _leave(entry: Entry, leaving: Sequence[Sighting]) -> list[Sighting]:
         + [entry.decision(leaving[0], other, "different") for other in staying.values()]
     )
     return list(staying.values())
+
+
+def _tell_if_scattered(entry: Entry, staying: Sequence[Sighting]) -> None:
+    if (count := len({sighting.flank for sighting in staying})) > 1:
+        entry.action.summary += f"; the rest fell into {count} groups, with nothing to join them"
 
 
 def _link(entry: Entry, first: Sighting, second: Sighting, verdict: str) -> None:

@@ -1,6 +1,7 @@
 """What people have done, and undoing it."""
 
 from collections import defaultdict
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -60,7 +61,7 @@ def undo(
         revived = []
         for edit in db.scalars(select(Edit).filter_by(action_id=action_id)).all():
             keys = {table: getattr(edit, column) for table, column in EDITED_BY.items()}
-            (row,) = (db.get_one(table, key) for table, key in keys.items() if key)
+            row: Any = next(db.get_one(table, key) for table, key in keys.items() if key)
             if isinstance(row, Decision):
                 maker = db.get(Action, row.action_id) if row.action_id else None
                 if maker is None or (maker.standing and maker is not action):

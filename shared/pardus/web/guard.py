@@ -63,8 +63,8 @@ class Guard:
             return _refuse(400, "an address cannot hold NUL")
         reading = request.method in ("GET", "HEAD")
         if not path.startswith(PUBLIC):
-            secret = request.cookies.get(cookie_name(request))
-            visitor = secret and await run_in_threadpool(self.host.authenticate, secret)
+            secret = request.cookies.get(cookie_name(request), "")
+            visitor = await run_in_threadpool(self.host.authenticate, secret) if secret else None
             if not visitor:
                 if reading and "text/html" in headers.get("accept", ""):
                     wanted = f"{path}?{request.url.query}".rstrip("?")

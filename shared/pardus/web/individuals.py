@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
-from sqlalchemy import Select, func, or_, select
+from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.orm import Session, contains_eager
 
 from pardus.catalogue.names import resolve
@@ -159,7 +159,7 @@ def _matching(project_id: str, filters: Filters) -> Select[int, int]:
         query = query.having(func.count() > 1)
     elif filters.sides:
         query = query.having(func.count() == 1, func.min(Flank.side) == filters.sides)
-    orders = {
+    orders: dict[str, list[ColumnElement[Any]]] = {
         "most": [func.sum(Flank.size).desc()],
         "fewest": [func.sum(Flank.size)],
         "newest": [Individual.number.desc()],

@@ -14,7 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import Photo
-from pardus.pipeline import intake, search
+from pardus.pipeline import intake, search, upkeep
 from pardus.pipeline.local import Runner
 from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.results import write_outputs
@@ -46,6 +46,7 @@ class Laptop:
         self._worker = threading.Thread(target=self._work)
 
     def __enter__(self) -> "Laptop":
+        upkeep.renew(self.workspace)
         with self.workspace.reading() as db:
             last = history(db, LOCAL_PROJECT, limit=1)
             made = last[0].made.replace(tzinfo=UTC).timestamp() if last else 0

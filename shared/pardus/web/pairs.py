@@ -24,7 +24,7 @@ from pardus.web.visits import FileBody, Reader, Reviewer, RowId, Visit
 router = APIRouter()
 AHEAD = 3  # questions that the page holds ready
 GUIDES = 60  # matched spots that steer the linked zoom
-RINGS, RING_GAP = 10, 0.07  # those that are ringed, and how far apart, as a share of the picture
+RINGS, RING_GAP = 10, 0.11  # those that are ringed, and how far apart, as a share of the picture
 OTHER_VIEWS = 4
 
 
@@ -176,5 +176,5 @@ def _most_alike(
     for a, b in ((Pair.first_id, Pair.second_id), (Pair.second_id, Pair.first_id)):
         query = select(Pair.probability, near, far).join(near, near.id == a).join(far, far.id == b)
         query = query.where(ours, far.flank_id == flank.id, Pair.probability >= FLOOR)
-        best += map(tuple, db.execute(query.order_by(Pair.probability.desc()).limit(1)))
+        best += db.execute(query.order_by(Pair.probability.desc()).limit(1)).all()
     return max(best, key=lambda row: row[0])[1:]

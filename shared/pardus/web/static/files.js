@@ -35,6 +35,7 @@ const handlers = {
     };
     output.append(status, problems);
     tell();
+    status.scrollIntoView({ block: "nearest" });
     const remaining = photos.values();
     const lane = async () => {
       for (const photo of remaining) {
@@ -51,6 +52,7 @@ const handlers = {
   async search(files) {
     output.replaceChildren(element("p", "Looking for the animal, and comparing it…"));
     output.replaceChildren(await fragment(await send("search", only(files))));
+    output.scrollIntoView();
   },
 
   async deployments(files) {
