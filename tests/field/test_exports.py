@@ -292,10 +292,12 @@ def test_a_wrong_clock_does_not_squeeze_the_reports_grid(survey):
 
 def test_the_report_has_the_figures_and_neither_coordinates_nor_people(survey):
     survey.see("<b>D/1.jpg", "09 20:00:00", "bea left")
+    survey.see("C/too soon.jpg", "05 05:03:00", "amy left")
     survey.finish()
     page = render_report(survey.matcher, LOCAL_PROJECT, ["A/clip.avi"])
     page = re.sub('"data:[^"]*"', "", page)
     for part in ('id="discovery"', 'id="history"', 'id="stations"', "C/grass.jpg", "A/clip.avi"):
         assert part in page
+    assert "Impossible travel: 1 journey." in page
     assert "a person is in the frame" in page and "&lt;b&gt;D" in page
     assert not re.search(r"ranger\.|24\.12|31\.54|35\d{4}|733\d{4}|<b>D", page)

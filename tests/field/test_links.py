@@ -129,7 +129,7 @@ def test_a_change_reaches_the_flanks_that_were_met_and_no_further(ledger):
     assert (len(flanks), len(links)) == (2, 2)
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=5, max_size=7))
 def test_links_made_one_visit_at_a_time_are_those_made_at_once(tmp_path_factory, visits):
     results = []

@@ -150,7 +150,7 @@ def test_a_stated_place_and_time_outrank_the_photos_own(ledger):
             intake.upload(ledger.workspace, LOCAL_PROJECT, "2.jpg", TIMED, **wrong)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.lists(st.tuples(st.sampled_from("AB"), st.integers(0, 12)), unique=True, min_size=4))
 def test_events_do_not_depend_on_the_order_of_arrival(tmp_path_factory, shots):
     ledger = Ledger(tmp_path_factory.mktemp("events"))

@@ -80,6 +80,7 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table():
         ("station,x (km),y (km)\nA,352.5,7331\n", "for metres, not km"),
         ("station,start\nA,03/04/24\n", "day or the month first"),
         ("station,clock offset\nA,2\n", "not a duration"),
+        ("station,clock offset hours\nA,1 30\n", "not a duration"),
         ("station,clock error\nA,2 h\n", "'clock error', which would be ignored"),
         ('station,clock offset\nA,"3,600 s"\n', "thousands or a decimal"),
         ("station;x;y\nA;1.500;800\n", "thousands or a decimal"),
@@ -106,6 +107,7 @@ def test_a_doubtful_table_is_refused_with_the_cause(text, message):
         ("clock_offset", "-365 d 1h", -8761),
         ("Clock offset (min)", "90", 1.5),
         ("clock_offset_hours", "-0,5", -0.5),
+        ("clock_offset_seconds", "3\u202f600", 1),
     ],
 )
 def test_clock_offsets_take_their_unit_from_the_cell_or_the_title(title, text, hours):

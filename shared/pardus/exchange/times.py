@@ -75,18 +75,23 @@ def read_zone(row: Row, column: str) -> tzinfo | None:
 
 def read_duration(row: Row, column: str) -> timedelta:
     """Read `-1:30`, `2 h` or `365 d 1 h`. A bare number takes its unit from the column's title."""
-    text = row.value(column).casefold().replace("\N{MINUS SIGN}", "-")
+    text = (
+        unicodedata.normalize("NFKC", row.value(column)).casefold().replace("\N{MINUS SIGN}", "-")
+    )
     if not text or parse_number(text) == 0:
         return timedelta()
     refuse_grouped(row, column)
     titled = [word for word in re.findall("[a-z]+", row.title(column).lower()) if word in _SECONDS]
     body = text[1:] if text[0] in "+-" else text
+    body = re.sub(r"(?<=\d)[ '](?=\d{3}(?!\d))", "", body)  # as in 3 600 s
+    amounts = _AMOUNT.findall(body)
+    titled = titled if len(amounts) == 1 else []  # In `1 h 30`, the title's unit is not meant.
     with suppress(KeyError, IndexError, OverflowError):
         seconds = sum(
             sum(int(part) * 60 ** (2 - place) for place, part in enumerate(clock.split(":")))
             if clock
             else float(amount.replace(",", ".")) * _SECONDS[unit or titled[0]]
-            for clock, amount, unit in _AMOUNT.findall(body)
+            for clock, amount, unit in amounts
         )
         if body and not _AMOUNT.sub("", body).strip(" ,") and timedelta(0, seconds) < MAX_OFFSET:
             return timedelta(seconds=round(-seconds if text[0] == "-" else seconds))
