@@ -8,7 +8,7 @@ FROM_CONDA_FORGE := --yes --quiet --prefix $(CURDIR)/.tools --override-channels 
 
 PROTOC := $(BIN)/python -m grpc_tools.protoc --proto_path=proto
 
-.PHONY: servers tools up chaos proto check-proto
+.PHONY: servers tools up chaos bench-services proto check-proto
 
 servers: .tools/.servers .tools/bin/nats-server
 tools: servers .tools/.installed
@@ -41,6 +41,11 @@ up: install servers
 
 chaos: dev tools
 	PARDUS_CHAOS_PHOTOS=500 $(BIN)/pytest -s tests/services/test_chaos.py
+
+bench-services: dev servers
+	$(BIN)/python -m benchmarks.services
+	$(BIN)/python -m benchmarks.parity leopards --orders 3
+	$(BIN)/python -m benchmarks.parity tigers
 
 # $(call stubs,FOLDER) writes FOLDER/pardus/v1.
 stubs = $(PROTOC) --python_out=$(1) --pyi_out=$(1) proto/pardus/v1/*.proto && \

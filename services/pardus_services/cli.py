@@ -89,7 +89,7 @@ def list_tokens() -> None:
 
 @token_app.command("revoke")
 def revoke_token(
-    number: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="From `pardus token list`.")],
+    number: Annotated[int, typer.Argument(min=1, max=2**63 - 1, help="From `pardus token list`.")],
 ) -> None:
     """Refuse a token from now on."""
     from pardus_services.runtime import tokens

@@ -9,6 +9,14 @@ from pardus import synthetic
 from pardus.client import ServerError
 from pardus.photos.decoding import encode_jpeg
 from pardus.segmentation.base import Region
+from pardus.v1 import gateway_pb2, review_pb2, stages_pb2
+
+METHODS = [
+    method
+    for module in (gateway_pb2, review_pb2, stages_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+]
 
 
 @cache

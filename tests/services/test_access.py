@@ -8,18 +8,11 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from pardus.client import Client
-from pardus.v1 import gateway_pb2, review_pb2, stages_pb2
 from pardus_services.runtime import tokens
-from tests.services.samples import refusal
+from tests.services.samples import METHODS, refusal
 
 pytestmark = pytest.mark.stack
 
-METHODS = [
-    method
-    for module in (gateway_pb2, review_pb2, stages_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-]
 LOOPBACKS = {"0100007F", "0" * 24 + "01000000"}
 ADMIN = {"admin"}
 REVIEW = {"review", *ADMIN}
@@ -30,7 +23,7 @@ ALLOWED = {
     **dict.fromkeys(["DeletePhoto", "SetDeployments"], ADMIN),
     **dict.fromkeys(["GetProject", "CheckPhotos"], READ | {"upload"}),
     **dict.fromkeys(["IdentifyPhoto", "WatchChanges", "Export"], READ),
-    **dict.fromkeys(["Segment", "Describe", "Compare", "Cluster"], READ),
+    **dict.fromkeys(["Segment", "FindSpots", "Describe", "Compare", "Cluster"], READ),
     "UploadPhoto": {"upload", *REVIEW},
 }
 
@@ -151,6 +144,11 @@ def test_a_revoked_first_token_is_not_brought_back_by_setup(backends):
     tokens.revoke(engine, tokens.find(engine, secret).id)
     tokens.adopt(engine, secret)
     assert tokens.find(engine, secret) is None
+
+
+def test_a_second_stack_is_refused_the_same_folder(stack):
+    assert "already running" in stack.pardus("up", stack.folder).stderr
+    assert (stack.folder / "client.env").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -5,8 +5,11 @@ import threading
 from itertools import islice
 
 import pytest
+from sqlalchemy import update
 
+from pardus.catalogue.tables import Sighting
 from pardus.photos.files import MAX_BYTES
+from pardus.pipeline import upkeep
 from pardus.v1 import common_pb2 as common
 from pardus.v1 import gateway_pb2 as pb
 from pardus.v1.resources_pb2 import Change, Project
@@ -183,6 +186,20 @@ def test_names_outlast_reprocessing_and_deleting_leaves_nothing_behind(stack):
     status = stack.settle(project)
     assert (dict(status.photos), status.flanks) == ({}, 0)
     assert not list(stack.backends.store.keys(f"{project}/"))
+
+
+def test_what_another_release_described_is_described_again_and_keeps_its_name(stack):
+    project, workspace = stack.project(), stack.backends.workspace
+    send(stack.client, project, 1, 0)
+    stack.settle(project)
+    (before,) = stack.client.sightings(project)
+    with workspace.writing(project) as db:
+        db.execute(update(Sighting).filter_by(project_id=project).values(described_with="older"))
+    assert [upkeep.renew(workspace), upkeep.renew(workspace)] == [1, 0]
+    stack.settle(project)
+    send(stack.client, project, 1, 1)
+    stack.settle(project)
+    assert [sighting.flank for sighting in stack.client.sightings(project)] == [before.flank] * 2
 
 
 def test_repeating_a_deletion_that_was_cut_short_removes_its_blobs(stack):

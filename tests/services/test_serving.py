@@ -1,6 +1,7 @@
 """One gateway with no workers, speaking TLS to its callers, to NATS and to S3."""
 
 import hashlib
+import json
 import os
 import signal
 import ssl
@@ -83,9 +84,11 @@ def site(stack, tmp_path_factory):
         log = cleanup.enter_context((folder / "log").open("wb")).fileno()
         site = SimpleNamespace(variables=variables, certificate=certificate, secret=secret)
         site.nats, site.minio = (cleanup.enter_context(started(p, log)) for p in (queue, store))
-        site.restart_nats = lambda: cleanup.enter_context(started(queue, log))
+        site.restart_nats = lambda log=log: cleanup.enter_context(started(queue, log))
         site.backends = cleanup.enter_context(closing(Backends(reading(variables))))
         site.backends.set_up(300)
+        site.log = folder / "gateway.log"
+        log = cleanup.enter_context(site.log.open("wb")).fileno()
         gateway = Program("gateway", [*PARDUS, "serve", "gateway"], os.environ | variables)
         site.gateway = cleanup.enter_context(started(gateway, log))
         site.address, site.web_port, site.probes = f"127.0.0.1:{ports[0]}", ports[1], ports[3]
@@ -241,3 +244,5 @@ def test_a_query_waits_where_an_autoscaler_sees_it_and_sigterm_ends_it_cleanly(s
     assert watching.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
     assert site.gateway.wait(120) == 0
     assert not list(site.backends.store.keys("_queries/"))
+    lines = [json.loads(line) for line in site.log.read_text().splitlines()]
+    assert lines[-1]["event"] == "stopped" and site.secret not in str(lines)

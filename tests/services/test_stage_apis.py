@@ -1,9 +1,12 @@
 from contextlib import ExitStack
 from itertools import combinations
 
+import cv2
+import numpy as np
 import pytest
 
 from pardus.client import StageClient
+from pardus.photos.decoding import decode_mask, encode_jpeg
 from pardus.v1 import common_pb2 as common
 from pardus.v1.stages_pb2 import ClusterRequest, Description
 from pardus_services.runtime.queue import STAGES
@@ -36,6 +39,17 @@ def test_the_stages_chain_by_direct_calls_and_store_nothing(stack, survey, stage
     assert clustering.cluster(survey, 4, pairs) == [0, 0, 1, 1]
     assert features.describe(survey, common.Cutout(chip=animal.cutout.chip)).usable
     assert set(stack.backends.store.keys(f"{survey}/")) == blobs
+
+
+def test_the_spots_of_a_close_up_are_found_where_they_are(survey, stages):
+    coat = np.full((160, 240, 3), 200, np.uint8)
+    centres = [(x, y) for x in range(30, 240, 45) for y in range(30, 160, 50)]
+    for centre in centres:
+        cv2.circle(coat, centre, 9, (30, 30, 30), -1)
+    found = stages[0].spots(survey, encode_jpeg(coat), segmenter="none")
+    assert found.whole_picture and decode_mask(found.mask).shape == (160, 240)
+    assert sorted((round(spot.x), round(spot.y)) for spot in found.spots) == centres
+    assert "1 to 12" in refusal(stages[0].spots, survey, encode_jpeg(coat), experiment=13)[1]
 
 
 @pytest.mark.parametrize("method", [ClusterRequest.METHOD_SCORES, ClusterRequest.METHOD_PAPER])

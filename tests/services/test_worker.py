@@ -20,6 +20,7 @@ from pardus_services.gateway.reconciler import Reconciler
 from pardus_services.runtime.backends import Backends
 from pardus_services.runtime.settings import Settings
 from pardus_services.runtime.worker import Worker
+from tests.services.samples import sample
 from tests.stack import eventually
 
 pytestmark = pytest.mark.stack
@@ -94,6 +95,20 @@ def test_live_photos_go_ahead_of_a_backfill_which_goes_in_batches(backends):
     with running(worker := StandIn(backends, batch_size=3)):
         assert set(eventually(lambda: outcomes(backends)).values()) == {"empty"}
     assert worker.batches == [["feed"], ["a", "b", "c"], ["d"]]
+
+
+def test_segmentation_shares_a_batch_among_its_threads_and_fails_only_a_lost_photo(backends):
+    from pardus_services.segmentation.service import Service
+
+    add(backends, "lost", "text")
+    backends.store.delete(jobs.load(backends.workspace, 1).original_key)
+    intake.upload(backends.workspace, "p", "blank", sample(None, 0)[0], detections=[])
+    add(backends)
+    backends.settings.threads = 3
+    with running(worker := Service(backends)):
+        found = eventually(lambda: outcomes(backends))
+    assert worker.batch_size == 3 and found.pop("lost").startswith("segmentation failed")
+    assert found == {"text": "unreadable", "blank": "empty"}
 
 
 def test_a_slow_job_keeps_its_lease(backends):

@@ -20,7 +20,7 @@ from pardus_services.runtime.backends import Backends
 Context: TypeAlias = grpc.ServicerContext
 Row = TypeVar("Row")
 PAGE, LARGEST_PAGE = 100, 1000
-SHA256, NUMBER = "[0-9a-f]{64}", "[0-9]{1,18}"
+SHA256, NUMBER = "[0-9a-f]{64}", "[0-9]{1,18}"  # 18 digits fit in an ID
 
 
 class Calls:

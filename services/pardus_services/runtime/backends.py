@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy.exc
 from alembic.script import ScriptDirectory
-from sqlalchemy import Engine, text
+from sqlalchemy import Engine, event, text
 
 from pardus.catalogue import migrations
 from pardus.catalogue.database import connect, migrate
@@ -27,6 +28,15 @@ OUTAGES = (
     sqlalchemy.exc.TimeoutError,
 )
 AWAY = "a server behind this service is away; try again shortly"
+SESSION = {
+    # Without these, a worker whose machine vanishes keeps its project locked for two hours.
+    "tcp_keepalives_idle": 30,
+    "tcp_keepalives_interval": 10,
+    "tcp_keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+    # Nearly all photos are done, so a plan made for any stage would scan them all.
+    "plan_cache_mode": "force_custom_plan",
+}
 
 
 def open_store(settings: StoreSettings) -> S3Store:
@@ -65,6 +75,7 @@ class Backends:
         self.settings = settings
         self.store = open_store(settings)
         self.workspace = Workspace(connect(settings.database), self.store)
+        event.listen(self.workspace.engine, "connect", _configure)
         self.queue = Queue(settings)
         self.stopping = threading.Event()
 
@@ -122,6 +133,11 @@ class Backends:
         migrate(self.workspace.engine)
         if secret := self.settings.admin_token:
             tokens.adopt(self.workspace.engine, secret.get_secret_value())
+
+
+def _configure(connection: Any, _: Any) -> None:
+    connection.execute("; ".join(f"SET {name} = {value}" for name, value in SESSION.items()))
+    connection.commit()
 
 
 def first_line(error: BaseException) -> str:

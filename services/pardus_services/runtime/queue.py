@@ -77,12 +77,10 @@ class Queue:
         async def note(error: Exception) -> None:
             self._last_error = str(error) or type(error).__name__
 
-        settings = self._settings
-        ca_file, credentials = settings.nats_ca_file, settings.nats_credentials_file
+        settings, ca_file = self._settings, self._settings.nats_ca_file
         await self._nats.connect(
             str(settings.nats_url),
             token=settings.nats_token.get_secret_value() if settings.nats_token else None,
-            user_credentials=str(credentials) if credentials else None,
             tls=ssl.create_default_context(cafile=ca_file) if ca_file else None,
             max_reconnect_attempts=-1,
             reconnect_time_wait=1,

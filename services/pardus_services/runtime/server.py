@@ -27,12 +27,15 @@ SERVING = health_pb2.HealthCheckResponse.SERVING
 NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
 CHECK_PAUSE, CHECK_PATIENCE = 5, 8  # seconds
 GRACE = 10  # seconds that calls in progress get at shutdown
-# Services grow by replicas. Threads that spin would take cores that other services are working on.
-THREADING = {
+LIBRARIES = {
+    # Services grow by replicas. Threads that spin would take cores that others are working on.
     "OMP_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "PASSIVE",
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
+    # These would write lines that are not JSON.
+    "GRPC_VERBOSITY": "NONE",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
 OPTIONS = {
     "grpc.so_reuseport": 0,
@@ -71,7 +74,7 @@ def serve(name: str) -> None:
     if name not in SERVICES:
         raise PardusError(f"unknown service {name!r}; choose from {', '.join(SERVICES)}")
     settings = Settings.read()
-    for variable, value in THREADING.items():
+    for variable, value in LIBRARIES.items():
         os.environ.setdefault(variable, value)
     log_as_json(name, settings.log_level)
     metrics.service.info({"name": name})

@@ -99,7 +99,6 @@ class StoreSettings(DatabaseSettings):
 class Settings(StoreSettings):
     nats_url: NatsUrl
     nats_token: SecretStr | None = None
-    nats_credentials_file: FilePath | None = None
     nats_ca_file: Certificate | None = None
     nats_replicas: Annotated[int, Field(ge=1, le=5)] = 1
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import grpc
 import torch
@@ -9,6 +10,7 @@ import torch
 from pardus import synthetic
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import Project
+from pardus.photos.decoding import decode, encode_mask
 from pardus.pipeline.local import GPU_BATCH, cores
 from pardus.pipeline.search import find_subjects
 from pardus.pipeline.segmentation import segment_photos
@@ -28,9 +30,10 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
 
     def __init__(self, backends: Backends) -> None:
         super().__init__(backends)
-        torch.set_num_threads(self.settings.threads or cores())
+        self._threads, self._has_gpu = self.settings.threads or cores(), torch.cuda.is_available()
+        self._pool = ThreadPoolExecutor(self._threads)
         self.batch_size = self.settings.batch_size or (
-            GPU_BATCH if torch.cuda.is_available() else 1
+            GPU_BATCH if self._has_gpu else self._threads
         )
         self._observers: dict[str, Observer] = {}
         self._loading = threading.Lock()
@@ -42,7 +45,15 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
         return ["pardus.v1.SegmentationService"]
 
     def work(self, jobs: Sequence[Job]) -> None:
+        """A GPU takes the batch whole. Cores do more with a photo each than all on one photo."""
         photo_ids = [job.photo for job in jobs]
+        parts = [photo_ids] if self._has_gpu else [[photo_id] for photo_id in photo_ids]
+        threads = max(self._threads // len(parts), 1)
+        for done in wait([self._pool.submit(self._segment, p, threads) for p in parts]).done:
+            done.result()
+
+    def _segment(self, photo_ids: list[int], threads: int) -> None:
+        _use_threads(threads)
         segment_photos(self.workspace, photo_ids, lambda project: self._observer(project.segmenter))
 
     def ask(self, job: Job) -> None:
@@ -61,6 +72,27 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
         species = profile(request.species or project.species).name
         return self._scene(data, request.segmenter or project.segmenter, species)
 
+    def FindSpots(
+        self, request_iterator: Iterator[stages_pb2.FindSpotsRequest], context: grpc.ServicerContext
+    ) -> stages_pb2.Spots:
+        from pardus.spots.photos import spots_in_photo
+
+        project = self._project(guard.project())
+        request, data = wire.gather(request_iterator)
+        method = request.segmenter or project.segmenter
+        found = spots_in_photo(
+            decode(data).pixels,
+            None if method == "none" else self._observer(method).segmenter,
+            polarity=request.polarity or "auto",
+            experiment=request.experiment or None,
+            inference=request.inference or "cut",
+        )
+        return stages_pb2.Spots(
+            mask=encode_mask(found.mask),
+            spots=[stages_pb2.Spot(**spot._asdict()) for spot in found.spots],
+            whole_picture=found.whole_picture,
+        )
+
     def _project(self, project_id: str) -> Project:
         with self.workspace.reading() as db:
             return get_project(db, project_id)
@@ -74,6 +106,7 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
             return self._observers[method]
 
     def _scene(self, data: bytes, method: str, species: str) -> common_pb2.Scene:
+        _use_threads(self._threads)
         content, subjects = find_subjects(self._observer(method), data, species)
         animals = [
             common_pb2.Animal(
@@ -85,3 +118,9 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
             for subject in subjects[:MAX_ANIMALS]
         ]
         return common_pb2.Scene(content=f"CONTENT_{content.upper()}", animals=animals)
+
+
+def _use_threads(count: int) -> None:
+    """Set torch's threads for the calling thread."""
+    torch.get_num_threads()  # A thread's first use of torch would reset what is set before it.
+    torch.set_num_threads(count)

@@ -97,6 +97,9 @@ def up(folder: Path, replicas: int) -> None:
                     raise PardusError(f"{what} is not ready; see {folder / 'logs'}")
             return False
 
+        print(
+            f"Starting, with logs in {folder / 'logs'}. A first start may fetch models.", flush=True
+        )
         variables = _start_servers(folder, state, servers)
         _write_variables(folder / "services.env", variables)
         environment = {k: v for k, v in os.environ.items() if not k.startswith(CLEARED)} | variables

@@ -19,6 +19,25 @@ class StageClient(Connection):
         )
         return self.send(stubs.SegmentationServiceStub(self.channel).Segment, first, data)
 
+    def spots(
+        self,
+        project: str,
+        data: bytes,
+        *,
+        segmenter: str = "",
+        polarity: str = "",
+        experiment: int = 0,
+        inference: str = "",
+    ) -> pb.Spots:
+        first = pb.FindSpotsRequest(
+            parent=f"projects/{project}",
+            segmenter=segmenter,
+            polarity=polarity,
+            experiment=experiment,
+            inference=inference,
+        )
+        return self.send(stubs.SegmentationServiceStub(self.channel).FindSpots, first, data)
+
     def describe(self, project: str, cutout: Cutout) -> pb.Description:
         request = pb.DescribeRequest(parent=f"projects/{project}", cutout=cutout)
         return self.call(stubs.FeaturesServiceStub(self.channel).Describe, request)

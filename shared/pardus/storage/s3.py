@@ -14,6 +14,8 @@ from minio.error import MinioException, S3Error
 from pardus.storage.base import MissingBlob
 
 ONE_PART = 2**30  # A killed multipart upload would leave parts that nothing lists.
+# `connect` also bounds the sending of a body. A MinIO that is starting may never answer a request.
+TIMEOUT = urllib3.Timeout(connect=30, read=15)
 
 
 class StoreUnavailable(ConnectionError):
@@ -43,7 +45,7 @@ class S3Store:
             region=region,
             http_client=urllib3.PoolManager(
                 maxsize=32,
-                timeout=urllib3.Timeout(connect=5, read=60),
+                timeout=TIMEOUT,
                 retries=urllib3.Retry(2, backoff_factor=0.2, status_forcelist=[500, 502, 503, 504]),
                 ca_certs=str(ca_file or certifi.where()),
             ),

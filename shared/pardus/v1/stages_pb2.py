@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from pardus.v1 import common_pb2 as pardus_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16pardus/v1/stages.proto\x12\tpardus.v1\x1a\x16pardus/v1/common.proto\"R\n\x0eSegmentRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x11\n\tsegmenter\x18\x03 \x01(\t\x12\x0f\n\x07species\x18\x04 \x01(\t\"D\n\x0f\x44\x65scribeRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12!\n\x06\x63utout\x18\x02 \x01(\x0b\x32\x11.pardus.v1.Cutout\"Q\n\x0b\x44\x65scription\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0f\n\x07quality\x18\x03 \x01(\x01\x12\x0e\n\x06usable\x18\x04 \x01(\x08\"o\n\x0e\x43ompareRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12%\n\x05\x66irst\x18\x02 \x01(\x0b\x32\x16.pardus.v1.Description\x12&\n\x06second\x18\x03 \x01(\x0b\x32\x16.pardus.v1.Description\"\\\n\x0f\x43ompareResponse\x12\x13\n\x0bprobability\x18\x01 \x01(\x01\x12\r\n\x05score\x18\x02 \x01(\x01\x12%\n\x05spots\x18\x03 \x03(\x0b\x32\x16.pardus.v1.MatchedSpot\":\n\nScoredPair\x12\r\n\x05\x66irst\x18\x01 \x01(\x05\x12\x0e\n\x06second\x18\x02 \x01(\x05\x12\r\n\x05value\x18\x03 \x01(\x01\"\xed\x01\n\x0e\x43lusterRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12$\n\x05pairs\x18\x03 \x03(\x0b\x32\x15.pardus.v1.ScoredPair\x12\x30\n\x06method\x18\x04 \x01(\x0e\x32 .pardus.v1.ClusterRequest.Method\x12\x0c\n\x04seed\x18\x05 \x01(\r\"W\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_GRAPH\x10\x01\x12\x11\n\rMETHOD_SCORES\x10\x02\x12\x10\n\x0cMETHOD_PAPER\x10\x03\"!\n\x0f\x43lusterResponse\x12\x0e\n\x06labels\x18\x01 \x03(\x05\x32V\n\x13SegmentationService\x12?\n\x07Segment\x12\x19.pardus.v1.SegmentRequest\x1a\x10.pardus.v1.Scene\"\x05\xc2\xf3\x18\x01\x02(\x01\x32X\n\x0f\x46\x65\x61turesService\x12\x45\n\x08\x44\x65scribe\x12\x1a.pardus.v1.DescribeRequest\x1a\x16.pardus.v1.Description\"\x05\xc2\xf3\x18\x01\x02\x32Y\n\x0eScoringService\x12G\n\x07\x43ompare\x12\x19.pardus.v1.CompareRequest\x1a\x1a.pardus.v1.CompareResponse\"\x05\xc2\xf3\x18\x01\x02\x32\\\n\x11\x43lusteringService\x12G\n\x07\x43luster\x12\x19.pardus.v1.ClusterRequest\x1a\x1a.pardus.v1.ClusterResponse\"\x05\xc2\xf3\x18\x01\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16pardus/v1/stages.proto\x12\tpardus.v1\x1a\x16pardus/v1/common.proto\"R\n\x0eSegmentRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x11\n\tsegmenter\x18\x03 \x01(\t\x12\x0f\n\x07species\x18\x04 \x01(\t\"|\n\x10\x46indSpotsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x11\n\tsegmenter\x18\x03 \x01(\t\x12\x10\n\x08polarity\x18\x04 \x01(\t\x12\x12\n\nexperiment\x18\x05 \x01(\x05\x12\x11\n\tinference\x18\x06 \x01(\t\"L\n\x05Spots\x12\x0c\n\x04mask\x18\x01 \x01(\x0c\x12\x1e\n\x05spots\x18\x02 \x03(\x0b\x32\x0f.pardus.v1.Spot\x12\x15\n\rwhole_picture\x18\x03 \x01(\x08\"*\n\x04Spot\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\x0c\n\x04\x61rea\x18\x03 \x01(\x05\"D\n\x0f\x44\x65scribeRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12!\n\x06\x63utout\x18\x02 \x01(\x0b\x32\x11.pardus.v1.Cutout\"Q\n\x0b\x44\x65scription\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0f\n\x07quality\x18\x03 \x01(\x01\x12\x0e\n\x06usable\x18\x04 \x01(\x08\"o\n\x0e\x43ompareRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12%\n\x05\x66irst\x18\x02 \x01(\x0b\x32\x16.pardus.v1.Description\x12&\n\x06second\x18\x03 \x01(\x0b\x32\x16.pardus.v1.Description\"\\\n\x0f\x43ompareResponse\x12\x13\n\x0bprobability\x18\x01 \x01(\x01\x12\r\n\x05score\x18\x02 \x01(\x01\x12%\n\x05spots\x18\x03 \x03(\x0b\x32\x16.pardus.v1.MatchedSpot\":\n\nScoredPair\x12\r\n\x05\x66irst\x18\x01 \x01(\x05\x12\x0e\n\x06second\x18\x02 \x01(\x05\x12\r\n\x05value\x18\x03 \x01(\x01\"\xed\x01\n\x0e\x43lusterRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12$\n\x05pairs\x18\x03 \x03(\x0b\x32\x15.pardus.v1.ScoredPair\x12\x30\n\x06method\x18\x04 \x01(\x0e\x32 .pardus.v1.ClusterRequest.Method\x12\x0c\n\x04seed\x18\x05 \x01(\r\"W\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_GRAPH\x10\x01\x12\x11\n\rMETHOD_SCORES\x10\x02\x12\x10\n\x0cMETHOD_PAPER\x10\x03\"!\n\x0f\x43lusterResponse\x12\x0e\n\x06labels\x18\x01 \x03(\x05\x32\x9b\x01\n\x13SegmentationService\x12?\n\x07Segment\x12\x19.pardus.v1.SegmentRequest\x1a\x10.pardus.v1.Scene\"\x05\xc2\xf3\x18\x01\x02(\x01\x12\x43\n\tFindSpots\x12\x1b.pardus.v1.FindSpotsRequest\x1a\x10.pardus.v1.Spots\"\x05\xc2\xf3\x18\x01\x02(\x01\x32X\n\x0f\x46\x65\x61turesService\x12\x45\n\x08\x44\x65scribe\x12\x1a.pardus.v1.DescribeRequest\x1a\x16.pardus.v1.Description\"\x05\xc2\xf3\x18\x01\x02\x32Y\n\x0eScoringService\x12G\n\x07\x43ompare\x12\x19.pardus.v1.CompareRequest\x1a\x1a.pardus.v1.CompareResponse\"\x05\xc2\xf3\x18\x01\x02\x32\\\n\x11\x43lusteringService\x12G\n\x07\x43luster\x12\x19.pardus.v1.ClusterRequest\x1a\x1a.pardus.v1.ClusterResponse\"\x05\xc2\xf3\x18\x01\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,6 +34,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SEGMENTATIONSERVICE'].methods_by_name['Segment']._loaded_options = None
   _globals['_SEGMENTATIONSERVICE'].methods_by_name['Segment']._serialized_options = b'\302\363\030\001\002'
+  _globals['_SEGMENTATIONSERVICE'].methods_by_name['FindSpots']._loaded_options = None
+  _globals['_SEGMENTATIONSERVICE'].methods_by_name['FindSpots']._serialized_options = b'\302\363\030\001\002'
   _globals['_FEATURESSERVICE'].methods_by_name['Describe']._loaded_options = None
   _globals['_FEATURESSERVICE'].methods_by_name['Describe']._serialized_options = b'\302\363\030\001\002'
   _globals['_SCORINGSERVICE'].methods_by_name['Compare']._loaded_options = None
@@ -42,28 +44,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLUSTERINGSERVICE'].methods_by_name['Cluster']._serialized_options = b'\302\363\030\001\002'
   _globals['_SEGMENTREQUEST']._serialized_start=61
   _globals['_SEGMENTREQUEST']._serialized_end=143
-  _globals['_DESCRIBEREQUEST']._serialized_start=145
-  _globals['_DESCRIBEREQUEST']._serialized_end=213
-  _globals['_DESCRIPTION']._serialized_start=215
-  _globals['_DESCRIPTION']._serialized_end=296
-  _globals['_COMPAREREQUEST']._serialized_start=298
-  _globals['_COMPAREREQUEST']._serialized_end=409
-  _globals['_COMPARERESPONSE']._serialized_start=411
-  _globals['_COMPARERESPONSE']._serialized_end=503
-  _globals['_SCOREDPAIR']._serialized_start=505
-  _globals['_SCOREDPAIR']._serialized_end=563
-  _globals['_CLUSTERREQUEST']._serialized_start=566
-  _globals['_CLUSTERREQUEST']._serialized_end=803
-  _globals['_CLUSTERREQUEST_METHOD']._serialized_start=716
-  _globals['_CLUSTERREQUEST_METHOD']._serialized_end=803
-  _globals['_CLUSTERRESPONSE']._serialized_start=805
-  _globals['_CLUSTERRESPONSE']._serialized_end=838
-  _globals['_SEGMENTATIONSERVICE']._serialized_start=840
-  _globals['_SEGMENTATIONSERVICE']._serialized_end=926
-  _globals['_FEATURESSERVICE']._serialized_start=928
-  _globals['_FEATURESSERVICE']._serialized_end=1016
-  _globals['_SCORINGSERVICE']._serialized_start=1018
-  _globals['_SCORINGSERVICE']._serialized_end=1107
-  _globals['_CLUSTERINGSERVICE']._serialized_start=1109
-  _globals['_CLUSTERINGSERVICE']._serialized_end=1201
+  _globals['_FINDSPOTSREQUEST']._serialized_start=145
+  _globals['_FINDSPOTSREQUEST']._serialized_end=269
+  _globals['_SPOTS']._serialized_start=271
+  _globals['_SPOTS']._serialized_end=347
+  _globals['_SPOT']._serialized_start=349
+  _globals['_SPOT']._serialized_end=391
+  _globals['_DESCRIBEREQUEST']._serialized_start=393
+  _globals['_DESCRIBEREQUEST']._serialized_end=461
+  _globals['_DESCRIPTION']._serialized_start=463
+  _globals['_DESCRIPTION']._serialized_end=544
+  _globals['_COMPAREREQUEST']._serialized_start=546
+  _globals['_COMPAREREQUEST']._serialized_end=657
+  _globals['_COMPARERESPONSE']._serialized_start=659
+  _globals['_COMPARERESPONSE']._serialized_end=751
+  _globals['_SCOREDPAIR']._serialized_start=753
+  _globals['_SCOREDPAIR']._serialized_end=811
+  _globals['_CLUSTERREQUEST']._serialized_start=814
+  _globals['_CLUSTERREQUEST']._serialized_end=1051
+  _globals['_CLUSTERREQUEST_METHOD']._serialized_start=964
+  _globals['_CLUSTERREQUEST_METHOD']._serialized_end=1051
+  _globals['_CLUSTERRESPONSE']._serialized_start=1053
+  _globals['_CLUSTERRESPONSE']._serialized_end=1086
+  _globals['_SEGMENTATIONSERVICE']._serialized_start=1089
+  _globals['_SEGMENTATIONSERVICE']._serialized_end=1244
+  _globals['_FEATURESSERVICE']._serialized_start=1246
+  _globals['_FEATURESSERVICE']._serialized_end=1334
+  _globals['_SCORINGSERVICE']._serialized_start=1336
+  _globals['_SCORINGSERVICE']._serialized_end=1425
+  _globals['_CLUSTERINGSERVICE']._serialized_start=1427
+  _globals['_CLUSTERINGSERVICE']._serialized_end=1519
 # @@protoc_insertion_point(module_scope)

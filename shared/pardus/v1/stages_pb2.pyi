@@ -20,6 +20,42 @@ class SegmentRequest(_message.Message):
     species: str
     def __init__(self, parent: _Optional[str] = ..., data: _Optional[bytes] = ..., segmenter: _Optional[str] = ..., species: _Optional[str] = ...) -> None: ...
 
+class FindSpotsRequest(_message.Message):
+    __slots__ = ("parent", "data", "segmenter", "polarity", "experiment", "inference")
+    PARENT_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    SEGMENTER_FIELD_NUMBER: _ClassVar[int]
+    POLARITY_FIELD_NUMBER: _ClassVar[int]
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    INFERENCE_FIELD_NUMBER: _ClassVar[int]
+    parent: str
+    data: bytes
+    segmenter: str
+    polarity: str
+    experiment: int
+    inference: str
+    def __init__(self, parent: _Optional[str] = ..., data: _Optional[bytes] = ..., segmenter: _Optional[str] = ..., polarity: _Optional[str] = ..., experiment: _Optional[int] = ..., inference: _Optional[str] = ...) -> None: ...
+
+class Spots(_message.Message):
+    __slots__ = ("mask", "spots", "whole_picture")
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    SPOTS_FIELD_NUMBER: _ClassVar[int]
+    WHOLE_PICTURE_FIELD_NUMBER: _ClassVar[int]
+    mask: bytes
+    spots: _containers.RepeatedCompositeFieldContainer[Spot]
+    whole_picture: bool
+    def __init__(self, mask: _Optional[bytes] = ..., spots: _Optional[_Iterable[_Union[Spot, _Mapping]]] = ..., whole_picture: _Optional[bool] = ...) -> None: ...
+
+class Spot(_message.Message):
+    __slots__ = ("x", "y", "area")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    AREA_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    area: int
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., area: _Optional[int] = ...) -> None: ...
+
 class DescribeRequest(_message.Message):
     __slots__ = ("parent", "cutout")
     PARENT_FIELD_NUMBER: _ClassVar[int]

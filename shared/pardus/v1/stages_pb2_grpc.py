@@ -41,6 +41,11 @@ class SegmentationServiceStub:
                 request_serializer=pardus_dot_v1_dot_stages__pb2.SegmentRequest.SerializeToString,
                 response_deserializer=pardus_dot_v1_dot_common__pb2.Scene.FromString,
                 _registered_method=True)
+        self.FindSpots = channel.stream_unary(
+                '/pardus.v1.SegmentationService/FindSpots',
+                request_serializer=pardus_dot_v1_dot_stages__pb2.FindSpotsRequest.SerializeToString,
+                response_deserializer=pardus_dot_v1_dot_stages__pb2.Spots.FromString,
+                _registered_method=True)
 
 
 class SegmentationServiceServicer:
@@ -54,6 +59,13 @@ class SegmentationServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindSpots(self, request_iterator, context):
+        """Takes one photo in pieces, and marks the spots on its animals' coats.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SegmentationServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -61,6 +73,11 @@ def add_SegmentationServiceServicer_to_server(servicer, server):
                     servicer.Segment,
                     request_deserializer=pardus_dot_v1_dot_stages__pb2.SegmentRequest.FromString,
                     response_serializer=pardus_dot_v1_dot_common__pb2.Scene.SerializeToString,
+            ),
+            'FindSpots': grpc.stream_unary_rpc_method_handler(
+                    servicer.FindSpots,
+                    request_deserializer=pardus_dot_v1_dot_stages__pb2.FindSpotsRequest.FromString,
+                    response_serializer=pardus_dot_v1_dot_stages__pb2.Spots.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -91,6 +108,33 @@ class SegmentationService:
             '/pardus.v1.SegmentationService/Segment',
             pardus_dot_v1_dot_stages__pb2.SegmentRequest.SerializeToString,
             pardus_dot_v1_dot_common__pb2.Scene.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSpots(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/pardus.v1.SegmentationService/FindSpots',
+            pardus_dot_v1_dot_stages__pb2.FindSpotsRequest.SerializeToString,
+            pardus_dot_v1_dot_stages__pb2.Spots.FromString,
             options,
             channel_credentials,
             insecure,

@@ -19,6 +19,8 @@ class SegmentationServiceStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Segment: _grpc.StreamUnaryMultiCallable[_stages_pb2.SegmentRequest, _common_pb2.Scene]
     """Takes one photo in pieces, and returns its animals with their cutouts."""
+    FindSpots: _grpc.StreamUnaryMultiCallable[_stages_pb2.FindSpotsRequest, _stages_pb2.Spots]
+    """Takes one photo in pieces, and marks the spots on its animals' coats."""
 
 class SegmentationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds and outlines animals. Like the other stage APIs, it stores nothing."""
@@ -30,6 +32,14 @@ class SegmentationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _common_pb2.Scene:
         """Takes one photo in pieces, and returns its animals with their cutouts."""
+
+    @_abc_1.abstractmethod
+    def FindSpots(
+        self,
+        request_iterator: _abc.Iterator[_stages_pb2.FindSpotsRequest],
+        context: _grpc.ServicerContext,
+    ) -> _stages_pb2.Spots:
+        """Takes one photo in pieces, and marks the spots on its animals' coats."""
 
 def add_SegmentationServiceServicer_to_server(servicer: SegmentationServiceServicer, server: _grpc.Server) -> None: ...
 
