@@ -128,7 +128,7 @@ def test_a_survey_goes_through_camtrap_dp_and_back_by_the_commands(tmp_path):
     assert "rounded" in run("import", tmp_path / "shared", out)
     run("export", "sightings", out, "--out", tmp_path / "after.csv")
     after = (tmp_path / "after.csv").read_text()
-    assert after.count("2024-03-04 21:00:00") == 3 == len(after.splitlines()) - 1
+    assert after == before
 
 
 def test_a_package_withholds_its_people_and_reaches_no_file_outside_itself(material, tmp_path):

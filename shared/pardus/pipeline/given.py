@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.tables import Decision, Individual, Photo, Sighting
@@ -85,14 +85,15 @@ def _animals(photo: Photo) -> list[dict[str, Any]]:
 
 def _name(db: Session, sighting: Sighting, claim: dict[str, Any]) -> None:
     query = select(Sighting).filter_by(project_id=sighting.project_id, given_name=claim["name"])
-    others = db.scalars(query.where(Sighting.status != "retired").order_by(Sighting.id)).all()
+    side = sighting.overruled_side or claim["side"] or sighting.seen_side
+    theirs = func.coalesce(Sighting.overruled_side, Sighting.seen_side)
+    query = query.where(Sighting.status != "retired")
+    other = db.scalar(query.order_by(theirs != side, theirs == "unknown", Sighting.id).limit(1))
     sighting.given_name, sighting.dirty = claim["name"], True
     sighting.overruled_side = sighting.overruled_side or claim["side"] or None
     if sighting.overruled_target is None:
         sighting.overruled_target = True
-    if others:
-        side = _side(sighting)
-        other = min(others, key=lambda o: (_side(o) != side, _side(o) == "unknown"))
+    if other:
         other.dirty = True
         db.add(
             Decision(

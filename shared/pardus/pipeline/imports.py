@@ -17,6 +17,7 @@ from pardus.exchange.labels import read_word, unpack
 from pardus.exchange.tables import Row, clean, quoted
 from pardus.pipeline import placing
 from pardus.pipeline.given import attach_names, claims
+from pardus.pipeline.surveys import EXPORTED_CODE, tag
 from pardus.pipeline.workspace import Workspace
 from pardus.survey.deployments import Deployment, Deployments, name_key
 from pardus.triage.species import profile
@@ -35,9 +36,13 @@ def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str
         added = [row for new in new_rows if (row := _addition(known, new))]
         if added:
             placing.store_deployments(db, project_id, known.rows + added)
-        species = profile(get_project(db, project_id).species).scientific_name
+        project = get_project(db, project_id)
+        species = profile(project.species).scientific_name
         others = {row["species"] for row in labels if not _is_of(row["species"], species)}
-        labels = [_unnamed(row) if row["species"] in others else row for row in labels]
+        # The project's own codes, come back, would fix the matcher's guesses as a person's word.
+        codes = (EXPORTED_CODE.fullmatch(name) for name in {row["name"] for row in labels})
+        own = {code[0] for code in codes if code and code[1] == tag(project)}
+        labels = [_unnamed(r) if r["species"] in others or r["name"] in own else r for r in labels]
         by_photo, missing = _match(db, project_id, labels)
         renamed, stations = [], placing.deployments(db, project_id)
         whole = select(Photo).options(selectinload(Photo.files), selectinload(Photo.sightings))

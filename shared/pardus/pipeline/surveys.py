@@ -1,5 +1,6 @@
 """Reading a project as the plain values that the exports and the report work from."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -7,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from pardus.catalogue.projects import get_project
-from pardus.catalogue.tables import File, Flank, Photo, Sighting
+from pardus.catalogue.tables import File, Flank, Photo, Project, Sighting
 from pardus.exchange.labels import word
 from pardus.geometry import Box
 from pardus.pipeline.jobs import digest
@@ -17,6 +18,7 @@ from pardus.triage.species import profile
 
 # The statuses of photos that are known to show no person.
 CLEARED = ("identified", "unidentifiable", "other_species", "empty", "vehicle")
+EXPORTED_CODE = re.compile(r"A\d{4,}-([0-9a-f]{6})")  # a code with its project's tag
 _PEOPLE = "showing a person, or taken moments from one that does"
 _WITHHELD = {"pending": "not finished yet", "failed": "failed", "unreadable": "unreadable"}
 
@@ -35,7 +37,8 @@ def load_survey(db: Session, project_id: str) -> Survey:
     }
     shots, withheld = [], Counter[str]()
     for photo_id, row in photos.items():
-        shot = Shot(*(*row[1:], tuple(observations.get(photo_id, ()))))
+        fields: list[Any] = [*row[1:], tuple(observations.get(photo_id, ()))]
+        shot = Shot(*fields)
         # A frame moments from a person may show a boot or a sleeve that the detector missed.
         doubtful = (
             shot.event in with_people and shot.status != "identified" and not row.overruled_content
@@ -45,9 +48,13 @@ def load_survey(db: Session, project_id: str) -> Survey:
         else:
             shots.append(shot)
     shots.sort(key=lambda shot: (shot.path, shot.sha256))
-    tag = digest(project_id, project.created.isoformat())[:6]
     species = profile(project.species).scientific_name
-    return Survey(project_id, tag, species, deployments(db, project_id), shots, withheld)
+    return Survey(project_id, tag(project), species, deployments(db, project_id), shots, withheld)
+
+
+def tag(project: Project) -> str:
+    """Return what tells a project's codes from another's, once they are exported."""
+    return digest(project.id, project.created.isoformat())[:6]
 
 
 def _observations(db: Session, project_id: str) -> dict[int, list[Observation]]:
@@ -65,7 +72,7 @@ def _observations(db: Session, project_id: str) -> dict[int, list[Observation]]:
     for photo, number, status, flank, name, told, seen, *box in db.execute(query.order_by("id")):
         code, side, animal = known.get(flank, ("", "unknown", None))
         side = told or (seen if side == "unknown" else side)
-        confirmed = bool(animal and name == animal.name)
+        confirmed = bool(animal and name == animal.name and not EXPORTED_CODE.fullmatch(name))
         found[photo].append(
             Observation(number, Box(*box), side, status != "other_species", animal, code, confirmed)
         )
