@@ -11,27 +11,29 @@ ENV PATH=/opt/pardus/bin:$PATH HOME=/tmp NUMBA_CACHE_DIR=/tmp/numba PARDUS_MODEL
 WORKDIR /tmp
 ENTRYPOINT ["pardus"]
 
-FROM runtime AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends python3-venv
-ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
-COPY deploy/requirements.txt /source/deploy/
-RUN python3 -m venv /opt/pardus && pip install --no-deps -r /source/deploy/requirements.txt
+FROM runtime AS installer
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends python3-venv \
+    && python3 -m venv /opt/pardus
+# The date makes bytecode go by its source's hash. Copying between stages changes files' times.
+ENV PIP_NO_CACHE_DIR=1 PIP_NO_DEPS=1 PIP_ONLY_BINARY=:all: SOURCE_DATE_EPOCH=315532800
+
+FROM installer AS build
+COPY deploy/requirements.txt .
+RUN pip install -r requirements.txt
 COPY . /source
-RUN pip install --no-deps --no-build-isolation /source && pardus models /models
+RUN pip install --no-build-isolation /source && pardus models /models
 
-FROM runtime AS torch-build
-RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
-ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: PIP_TARGET=/packages
-
-FROM torch-build AS torch-cuda
+FROM installer AS torch-cuda
 COPY deploy/requirements-cuda.txt .
-RUN pip install --no-deps -r requirements-cuda.txt
+RUN pip install --target /packages -r requirements-cuda.txt
 
-FROM torch-build AS torch-cpu
+FROM installer AS torch-cpu
 # The same releases as in requirements-cuda.txt, from PyTorch's index of CPU builds.
 ARG TORCH="torch==2.14.1 torchvision==0.29.1"
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN pip install --no-deps --index-url "${TORCH_INDEX}" ${TORCH}
+RUN pip install --target /packages --index-url "${TORCH_INDEX}" ${TORCH} \
+    && rm -rf /packages/torch/include /packages/torch/test
 
 FROM runtime AS cuda
 COPY --from=torch-cuda /packages /opt/pardus/lib/python3.11/site-packages

@@ -25,6 +25,12 @@ class Installation(Backends):
         with patch.dict(os.environ, variables):
             super().__init__(Settings.read())
 
+    def execute(self, *statements):
+        engine = self.workspace.engine.execution_options(isolation_level="AUTOCOMMIT")
+        with engine.connect() as connection:
+            for statement in statements:
+                connection.execute(text(statement))
+
     def pardus(self, *arguments, answer="", **variables):
         ours = {name: value for name, value in os.environ.items() if "PARDUS_" not in name}
         command, env = [*PARDUS, *map(str, arguments)], ours | self.variables | variables
@@ -42,7 +48,7 @@ def servers(tmp_path_factory):
         servers = Installation(_start_servers(folder, State(folder), supervisor))
         cleanup.callback(servers.close)
         servers.set_up(300)
-        servers.folder = folder
+        servers.execute("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
         yield servers
 
 
@@ -52,9 +58,7 @@ def install(servers):
 
     def install(*, set_up=True):
         name = f"t{uuid.uuid4().hex}"
-        engine = servers.workspace.engine.execution_options(isolation_level="AUTOCOMMIT")
-        with engine.connect() as connection:
-            connection.execute(text(f"CREATE DATABASE {name}"))
+        servers.execute(f"CREATE DATABASE {name}")
         url = servers.variables["PARDUS_DATABASE_URL"].rpartition("/")[0] + f"/{name}"
         variables = servers.variables | {"PARDUS_DATABASE_URL": url, "PARDUS_S3_BUCKET": name}
         made = cleanup.enter_context(closing(Installation(variables)))

@@ -2,7 +2,7 @@ import os
 from unittest.mock import patch
 
 import pytest
-from sqlalchemy import select, text, update
+from sqlalchemy import select, update
 
 from pardus.catalogue.tables import Photo, Sighting
 from pardus.operations.move import move
@@ -48,8 +48,7 @@ def test_each_wrong_setting_is_named_and_no_secret_is_shown(server):
 def test_stores_that_are_not_set_up_or_belong_to_a_later_release(install, server):
     assert faults(install(set_up=False).variables).count("run `pardus setup`") == 2
     assert "nobody can get in" in faults(install().variables)
-    with server.workspace.engine.begin() as connection:
-        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    server.execute("UPDATE alembic_version SET version_num = '9999'")
     assert "newer release" in faults(server.variables)
 
 

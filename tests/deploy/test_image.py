@@ -31,7 +31,8 @@ def test_its_user_is_not_root_and_cannot_change_it(inside):
 
 
 def test_it_holds_every_service_and_model(inside):
-    inside("python", "-c", "; ".join(f"import pardus_services.{s}.service" for s in SERVICES))
+    imports = "; ".join(f"import pardus_services.{name}.service" for name in SERVICES)
+    assert "bytecode is stale" not in inside("sh", "-c", f"python -v -c '{imports}' 2>&1")
     found = inside("pardus", "doctor")
     assert "in /models/" in found and "FAULT" not in found
 

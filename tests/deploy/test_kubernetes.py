@@ -1,6 +1,7 @@
 """Both overlays against a real API server, and the references that it does not check."""
 
 import json
+import re
 import secrets
 import subprocess
 from contextlib import ExitStack
@@ -12,9 +13,8 @@ from pardus_services.runtime.queue import CONSUMERS, STAGES
 from pardus_services.runtime.server import SERVICES
 from pardus_services.runtime.settings import Settings
 from pardus_services.stack.supervisor import Program, Supervisor
-from pardus_services.stack.up import free_port
 from tests.deploy.manifests import OVERLAYS, ROOT, make_secrets, of_kind, pods, render, run
-from tests.stack import eventually, tool
+from tests.stack import eventually, free_ports, tool
 
 pytestmark = pytest.mark.parametrize("overlay", OVERLAYS)
 QUIET = {"capture_output": True, "text": True}
@@ -23,9 +23,7 @@ QUIET = {"capture_output": True, "text": True}
 @pytest.fixture(scope="module")
 def kubectl(material, tmp_path_factory):
     """The start of a command that reaches an API server which knows KEDA's resources."""
-    folder, token, ports = tmp_path_factory.mktemp("cluster"), secrets.token_hex(), []
-    for _ in range(3):
-        ports.append(free_port(besides=ports))
+    folder, token, ports = tmp_path_factory.mktemp("cluster"), secrets.token_hex(), free_ports(3)
     store, peers, api = (f"://127.0.0.1:{port}" for port in ports)
     (folder / "tokens").write_text(f"{token},operator,1,system:masters\n")
     run("openssl", "genrsa", "-out", folder / "accounts.key", "2048")
@@ -70,6 +68,26 @@ def test_an_api_server_takes_the_overlay_without_a_warning(kubectl, overlay):
     assert 'violates PodSecurity "restricted' in subprocess.run(root, **QUIET).stderr
     inside = yaml.safe_dump_all(item for item in render(overlay) if item["kind"] != "Namespace")
     run(*kubectl, "delete", "--wait=false", "--filename=-", input=inside)
+
+
+@pytest.mark.stack
+def test_the_manuals_commands_make_every_secret_that_a_pod_needs(kubectl, overlay, tmp_path):
+    (tmp_path / "deploy").mkdir()
+    make_secrets(tmp_path / "deploy")
+    run(ROOT / "deploy/make-certificates", tmp_path / "deploy/tls")
+    for name, file in {
+        "site.crt": "tls.crt",
+        "site.key": "tls.key",
+        "postgres-ca.crt": "ca.crt",
+    }.items():
+        (tmp_path / name).symlink_to(f"deploy/tls/{file}")
+    manual = (ROOT / "docs/operations.md").read_text().partition(f"### {overlay.title()}")[2]
+    made = set()
+    for words in re.findall(r"kubectl -n pardus (create secret .*)", manual.partition("###")[0]):
+        run(*kubectl, *words.split(), "--dry-run=server", cwd=tmp_path)
+        made.add(words.split()[3])
+    needed = re.findall(r'"secretName": "([\w-]+)"', json.dumps(pods(overlay)))
+    assert {"pardus", *needed} <= made
 
 
 def chosen(overlay, labels):

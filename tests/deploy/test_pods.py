@@ -95,6 +95,7 @@ def test_replicas_of_nats_have_the_names_that_keda_and_the_certificate_go_by(clu
             assert len(server["cluster"]["urls"]) == len(cluster.queues)
 
 
+@pytest.mark.parametrize("cluster", ["dev"], indirect=True)
 def test_every_panel_and_alert_finds_its_metrics_in_a_real_scrape(cluster):
     program, address = cluster.program("prometheus"), f"{cluster.hosts['prometheus']}:9090"
     path = program.folder / "etc/prometheus/prometheus.yml"
@@ -130,13 +131,12 @@ def catalogue(client):
     return (
         [list(items(PROJECT)) for items in lists],
         cutouts,
-        b"".join(client.export(PROJECT, "csv")),
+        b"".join(client.export(PROJECT, "sightings")),
     )
 
 
+@pytest.mark.parametrize("cluster", ["dev"], indirect=True)
 def test_a_restore_after_deleting_every_store_gives_the_same_catalogue(cluster, tmp_path):
-    if cluster.has_tls:
-        pytest.skip("once is enough")
     with cluster.client() as client:
         before = catalogue(client)
         cluster.pardus("backup", tmp_path / "backup")

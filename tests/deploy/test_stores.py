@@ -7,8 +7,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
-from pardus.catalogue.tables import Base
+from pardus.catalogue.tables import Base, Sighting
 from pardus.exchange.options import FORMATS, ExportOptions
 from pardus.operations.backup import LABEL, restore
 from pardus.operations.copying import blobs_of
@@ -112,3 +113,5 @@ def test_an_old_store_restores_as_a_backup(folder, install):
     restored, old = survey.contents(server), survey.contents(Studio(folder).workspace)
     for name in ("individuals", "flanks", "decisions", "actions", "edits", "files"):
         assert restored[name] == old[name]
+    with server.reading() as db:
+        assert db.scalars(select(Sighting).where(upkeep.OUTDATED)).all() == []

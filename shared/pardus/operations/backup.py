@@ -20,6 +20,7 @@ from pardus.catalogue.tables import Base, Photo, Project, Token, now
 from pardus.errors import PardusError
 from pardus.operations import copying
 from pardus.photos.files import STORE_NAME
+from pardus.pipeline import upkeep
 from pardus.pipeline.local import Progress
 from pardus.pipeline.workspace import Workspace
 from pardus.storage.folder import FolderStore, write_whole
@@ -73,6 +74,7 @@ def restore(workspace: Workspace, folder: Path, progress: Progress = lambda *_: 
             _merge_tokens(source, db)
             for project_id in db.scalars(select(Project.id)).all():
                 copying.rebuild_index(workspace, db, project_id)
+        upkeep.renew(workspace)
         return _summary(source, len(todo - lost), [key for key in lost if keys[key]])
 
 

@@ -20,7 +20,7 @@ from pardus.catalogue.tables import KEPT, Base, Photo, Sighting
 from pardus.errors import NotFound, PardusError
 from pardus.features.describe import Features
 from pardus.photos.files import STORE_NAME
-from pardus.pipeline import segments, upkeep
+from pardus.pipeline import segments
 from pardus.pipeline.local import Progress
 from pardus.pipeline.segments import DESCRIBER
 from pardus.pipeline.workspace import Workspace
@@ -128,7 +128,7 @@ def copy_blobs(
 
 
 def rebuild_index(workspace: Workspace, db: Session, project_id: str) -> None:
-    """Make copied sightings searchable. What another release described is reprocessed."""
+    """Make copied sightings searchable. `upkeep.renew` sees to what another release described."""
     described = select(Sighting).filter_by(project_id=project_id, described_with=DESCRIBER)
     unindexed = described.order_by(Sighting.id).limit(segments.FAN**segments.TOP_LEVEL)
     last = 0
@@ -145,5 +145,3 @@ def rebuild_index(workspace: Workspace, db: Session, project_id: str) -> None:
         segment = segments.add(workspace, db, project_id, content, segments.TOP_LEVEL)
         for sighting in features:
             sighting.segment_id = segment.id
-    if db.scalar(select(Sighting.id).filter_by(project_id=project_id).where(upkeep.OUTDATED)):
-        upkeep.reprocess(db, project_id)

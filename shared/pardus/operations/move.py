@@ -12,6 +12,7 @@ from pardus.errors import NotFound, PardusError
 from pardus.operations import copying
 from pardus.operations.copying import Row
 from pardus.photos.files import STORE_NAME
+from pardus.pipeline import upkeep
 from pardus.pipeline.local import Progress
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
 
@@ -60,6 +61,7 @@ def move(
                 copying.rebuild_index(workspace, db, project_id)
         except IntegrityError as error:
             raise taken from error
+    upkeep.renew(workspace)
     return sum(photo.present for photo in originals.values())
 
 
