@@ -1,30 +1,26 @@
-"""Remake the default segmenter's head from the output of `training.teach`.
+"""The default segmenter's head."""
 
-python -m training.mask_head TAUGHT [--fold 0|1] [--out FILE]
-"""
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from pardus.segmentation import default, fitting
 from pardus.segmentation.head import MaskHead
-from training.teach import fitting_options, taught
+from training.teach import taught
 
+WEIGHTS = default.WEIGHTS
 EXAMPLES_A_FOLD = 1400
-STEPS = 3000
 
 
-def main() -> None:
-    options = fitting_options(__doc__, default.WEIGHTS)
-    examples = []
-    for fold in options.folds:
-        photos = taught(options.taught, fold)
-        examples += fitting.make_examples(photos, EXAMPLES_A_FOLD, np.random.default_rng(fold))
+def examples(folder: Path, fold: int, effort: float) -> list[fitting.Example]:
+    count = round(EXAMPLES_A_FOLD * effort)
+    return fitting.make_examples(taught(folder, fold), count, np.random.default_rng(fold))
+
+
+def fit(found: list[fitting.Example], out: Path) -> None:
     torch.manual_seed(0)
     head = MaskHead()
-    fitting.fit(head, examples, STEPS, 3e-3, np.random.default_rng(0))
-    default.write_head(head, options.out)
-
-
-if __name__ == "__main__":
-    main()
+    for _ in fitting.fit(head, found, len(found) + 200, 3e-3, np.random.default_rng(0)):
+        pass
+    default.write_head(head, out)

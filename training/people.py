@@ -30,18 +30,17 @@ FITTED = [
     Path(matplotlib.get_data_path()) / "sample_data" / "grace_hopper.jpg",
 ]
 HELD_BACK = [
-    *(SAMPLES / name for name in ("left01.jpg", "left04.jpg")),
-    *(
-        OPENCV / "opencv4" / "html" / f"{name}.jpg"
-        for name in (
-            "227943776_1",
-            "230501201_1",
-            "Template_Matching_Original_Image",
-            "ab",
-            "ambush_5_left",
-            "person_multi_det",
-        )
-    ),
+    OPENCV / "opencv4" / "html" / f"{name}.jpg"
+    for name in (
+        *("227943776_1", "230501201_1", "Template_Matching_Original_Image", "ab"),
+        *("ambush_5_left", "person_multi_det", "edsr_comic", "handDst"),
+    )
+]
+THINGS = [
+    *(SAMPLES / f"{name}.jpg" for name in ("board", "building", "home", "stuff", "blox")),
+    *(SAMPLES / f"{name}.png" for name in ("box_in_scene", "sudoku")),
+    *(SKIMAGE / f"{name}.png" for name in ("coffee", "text", "clock_motion")),
+    SKIMAGE / "rocket.jpg",
 ]
 
 
@@ -49,11 +48,16 @@ def read(paths: Sequence[Path]) -> list[Image]:
     return [decode(path.read_bytes()).pixels for path in paths]
 
 
+def things() -> list[Labelled]:
+    """Return made things that are no visitors, to stand for signs, posts and other cameras."""
+    return [Labelled(pixels, np.ones(pixels.shape[:2], np.uint8)) for pixels in read(THINGS)]
+
+
 def pedestrians() -> list[Image]:
     """Return frames of OpenCV's sample video of a footpath."""
     video = cv2.VideoCapture(str(SAMPLES / "vtest.avi"))
     frames = (video.read()[1] for _ in range(790))
-    return [frame[..., ::-1].copy() for index, frame in enumerate(frames) if index % 130 == 0]
+    return [frame[..., ::-1].copy() for index, frame in enumerate(frames) if index % 260 == 0]
 
 
 def cut_out(pictures: Sequence[Image], kind: str) -> list[Labelled]:

@@ -6,7 +6,6 @@ OUT gets images/, masks/ (0 or 255) and animals/ (a number for each animal). tea
 a model's review of the result: masks to drop, boxes that DETR missed, and further empty frames.
 """
 
-import argparse
 import json
 import sys
 from pathlib import Path
@@ -47,15 +46,6 @@ def taught(folder: Path, fold: int | None = None) -> list[Labelled]:
             drawn = synthetic.frame(1000 + seed if seed < 8 else None, 1000 + seed, width=800)
             photos.append(Labelled(drawn.pixels, drawn.mask.astype(np.uint8)))
     return photos
-
-
-def fitting_options(usage: str, shipped: Path) -> argparse.Namespace:
-    """Read the command line that the scripts for the heads share."""
-    parser = argparse.ArgumentParser(usage=usage)
-    parser.add_argument("taught", type=Path)
-    parser.add_argument("--fold", dest="folds", type=int, choices=(0, 1), nargs=1, default=(0, 1))
-    parser.add_argument("--out", type=Path, default=shipped)
-    return parser.parse_args()
 
 
 def main(out: Path) -> None:

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
+from pardus.arrays import Floats
 from pardus.errors import PardusError
 
 FILES = ("config.json", "model.safetensors")
@@ -56,9 +59,18 @@ class Model:
 def head(shipped: Path) -> Path:
     """Return a shipped head, or the user's refitted one of that name in PARDUS_HEADS."""
     folder = Path(os.environ.get("PARDUS_HEADS") or shipped.parent)
-    if not folder.is_dir():
-        raise PardusError(f"PARDUS_HEADS is {folder}, which is not a folder")
+    if not any(folder.glob("*.safetensors")):
+        raise PardusError(f"PARDUS_HEADS is {folder}, which holds no head")
     return folder / shipped.name if (folder / shipped.name).is_file() else shipped
+
+
+def read_linear(path: Path, inputs: int) -> tuple[Floats, float]:
+    """Return the weights and the constant term of a linear head."""
+    try:
+        tensors = load_file(path)
+        return tensors["weight"].reshape(inputs), float(tensors["bias"].item())
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise PardusError(f"{path} is not a head from `python -m training.heads`") from error
 
 
 def digest(*paths: Path) -> str:

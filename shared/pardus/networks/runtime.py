@@ -10,6 +10,7 @@ from typing import TypeVar
 import cv2
 import torch
 import torch.nn.functional as F
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -86,8 +87,8 @@ def normalise(image: Image) -> Tensor:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     """Multi-head attention over (tokens, channels)."""
-    split = (x.view(len(x), heads, -1).transpose(0, 1)[None] for x in (query, key, value))
-    return F.scaled_dot_product_attention(*split)[0].transpose(0, 1).flatten(1)
+    q, k, v = (x.view(1, len(x), heads, -1).transpose(1, 2) for x in (query, key, value))
+    return F.scaled_dot_product_attention(q, k, v)[0].transpose(0, 1).flatten(1)
 
 
 class Network:
@@ -96,7 +97,11 @@ class Network:
     heavy: tuple[str, ...] = ()  # how the names end of the linear layers that may use integers
 
     def __init__(self, model: Model) -> None:
-        weights = load_file(model.folder() / "model.safetensors")
+        path = model.folder() / "model.safetensors"
+        try:
+            weights = load_file(path)
+        except SafetensorError as error:
+            raise PardusError(f"{path} is damaged; delete it and download it again") from error
         self.prepare(weights)
         layers = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
         self._integer = {

@@ -1,11 +1,12 @@
 """The default method: a small head on DINOv2, taught by DETR and SAM 2.
 
-One look at the whole frame finds animal pixels, and ends there for an empty frame. DETR's
-boxes then part them into animals, and a closer look at each small animal draws its edge.
+One look at the whole frame finds animal pixels, and ends there for an empty frame. Where they
+may be of animals that touch, DETR's boxes part them. A closer look draws each animal's edge.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -14,7 +15,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from pardus.arrays import Floats, Image, Mask
+from pardus.arrays import Floats, Image, Ints, Mask
 from pardus.errors import PardusError
 from pardus.geometry import Box
 from pardus.networks import hub
@@ -25,16 +26,17 @@ from pardus.segmentation import fitting
 from pardus.segmentation.base import Region
 from pardus.segmentation.examples import label_animals
 from pardus.segmentation.head import FINE, MaskHead, View, look, look_again
-from pardus.segmentation.instances import distance_to, separate, territories
-from pardus.segmentation.windows import around, brighten, crop, to_frame, to_window
+from pardus.segmentation.instances import distance_to, is_crowded, separate, territories
+from pardus.segmentation.windows import around, around_peak, brighten, crop, to_frame, to_window
 
 WEIGHTS = Path(__file__).with_name("default.safetensors")
-FRAME_CELLS, CLOSE_CELLS, DETECTOR_CELLS = 266, 320, 108
+FRAME_CELLS, CLOSE_CELLS, SPOT_CELLS, DETECTOR_CELLS = 266, 320, 121, 108
 FOCUS_CELLS = 190  # the most that a second look computes: those on the animal and round it
 MIN_GAIN = 1.4  # in patches on the animal, for which a second look is worth taking
 MARGIN = 0.15
 MAX_ANIMALS = 12
 MIN_SCORE = 0.75
+FAINT = -4  # the logit of a spot that may be a small or dim animal
 
 
 class Scan:
@@ -58,7 +60,7 @@ def look_closely(frame: Image, box: Box) -> View:
 class DefaultSegmenter:
     def __init__(self, weights: Path) -> None:
         self._head = read_head(weights)._apply(place)  # type: ignore[no-untyped-call]
-        self.fingerprint = f"default-1-{hub.digest(weights)}"
+        self.fingerprint = f"default-2-{hub.digest(weights)}"
 
     def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
         return [[region for region, _ in self.find(Scan(frame))] for frame in frames]
@@ -68,10 +70,12 @@ class DefaultSegmenter:
         logits = self._animals(scan.view)
         mask = _solid(logits)
         if not mask.any():
-            return []
-        boxes = scan.proposals().of("animal", 0.5)
-        labels = separate(mask, boxes, lambda box: self._owned(scan.view, box))
-        nearest, areas = territories(labels), np.bincount(labels.ravel())[1:]
+            return self._peer(scan.frame, logits)
+        owned = partial(self._owned, scan.view)
+        labels = separate(mask, [], owned)
+        if is_crowded(labels, owned):
+            labels = separate(mask, scan.proposals().of("animal", 0.5), owned)
+        nearest, areas = territories(labels), np.bincount(labels[labels > 0])[1:]
         found = []
         for number in 1 + np.argsort(-areas, kind="stable")[: min(MAX_ANIMALS, (areas > 0).sum())]:
             view, mine, own = scan.view, labels == number, np.where(nearest == number, logits, -9)
@@ -83,6 +87,15 @@ class DefaultSegmenter:
             if region is not None and region.score >= MIN_SCORE:
                 found.append((region, view))
         return found
+
+    def _peer(self, frame: Image, logits: Floats) -> list[tuple[Region, View]]:
+        """Look closely at the likeliest spot of a frame that seems empty."""
+        if logits.max() < FAINT:
+            return []
+        view = look(frame, SPOT_CELLS, around_peak(logits, frame))
+        close = self._animals(view)
+        region = _region(close, _solid(close), view.window)
+        return [(region, view)] if region is not None and region.score >= MIN_SCORE else []
 
     def outline(self, frame: Image, box: Box) -> tuple[Region, View]:
         """Outline the animal in a box. Where none is seen, the box's ellipse stands for it."""
@@ -120,8 +133,12 @@ def _look_closer(scan: Scan, animal: Mask) -> View | None:
 
 def _solid(logits: Floats) -> Mask:
     """Return the animal pixels, without specks and patches that are doubtful throughout."""
-    _, pieces = cv2.connectedComponents((logits > 0).astype(np.uint8))
+    pieces = _pieces(logits > 0)
     return np.asarray((np.bincount(pieces.ravel(), (logits > 0.5).ravel()) >= 16)[pieces])
+
+
+def _pieces(mask: Mask) -> Ints:
+    return np.asarray(cv2.connectedComponents(mask.astype(np.uint8))[1])
 
 
 def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
@@ -134,13 +151,15 @@ def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
     ]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     source, size = values.astype(np.float32), (columns, rows)
-    return np.asarray(cv2.warpAffine(source, np.array(matrix), size, None, flags, cv2.BORDER_REPLICATE))
+    return np.asarray(
+        cv2.warpAffine(source, np.array(matrix), size, None, flags, cv2.BORDER_REPLICATE)
+    )
 
 
 def _region(logits: Floats, seed: Mask, window: Box) -> Region | None:
     """Return the pieces of a window's mask that touch `seed`, at three times the resolution."""
-    fine = cv2.resize(logits, None, fx=3, fy=3)
-    _, pieces = cv2.connectedComponents((fine > 0).astype(np.uint8))
+    fine: Floats = np.asarray(cv2.resize(logits, None, fx=3, fy=3))
+    pieces = _pieces(fine > 0)
     touched = pieces[resize_mask(seed, fine.shape[1], fine.shape[0])]
     mask = (np.bincount(touched, minlength=pieces.max() + 1) > 0)[pieces] & (fine > 0)
     if not mask.any():
@@ -170,11 +189,19 @@ def load(model: Path | None = None) -> DefaultSegmenter:
     return DefaultSegmenter(model or hub.head(WEIGHTS))
 
 
-def train(pairs: Sequence[tuple[Image, Mask]], out: Path) -> None:
-    """Tune the shipped head to the user's masks. An empty mask marks an empty frame."""
-    photos = label_animals(pairs)
-    rng = np.random.default_rng(0)
-    examples = fitting.make_examples(photos, min(12 * len(photos), 1200), rng)
-    head = read_head(hub.head(WEIGHTS))
-    fitting.fit(head, examples, steps=len(examples), rate=5e-4, rng=rng)
+def train(
+    pairs: Sequence[tuple[Image, Mask]],
+    out: Path,
+    *,
+    start: Path | None = None,
+    steps: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Tune the shipped head, or `start`, to a user's masks. An empty mask marks an empty frame."""
+    head, photos = read_head(start or hub.head(WEIGHTS)), label_animals(pairs)
+    steps, rng = steps or min(12 * len(photos), 1200), np.random.default_rng(0)
+    progress(0, steps)
+    examples = fitting.make_examples(photos, min(steps, 12 * len(photos), 1200), rng)
+    for done in fitting.fit(head, examples, steps, 5e-4, rng):
+        progress(done, steps)
     write_head(head, out)

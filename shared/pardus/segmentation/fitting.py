@@ -1,6 +1,6 @@
 """Fitting the mask head. DINOv2 stays frozen, so each picture passes through it once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -40,7 +40,8 @@ def make_examples(photos: Sequence[Labelled], count: int, rng: Generator) -> lis
 
 def fit(
     head: MaskHead, examples: Sequence[Example], steps: int, rate: float, rng: Generator
-) -> None:
+) -> Iterator[int]:
+    """Fit `head` in place, yielding the number of steps done after each."""
     head.to(device(), torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(head.parameters(), rate, weight_decay=0.1)
     for step in range(steps):
@@ -52,6 +53,7 @@ def fit(
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(head.parameters(), 1)
         optimiser.step()
+        yield step + 1
 
 
 def _loss(head: MaskHead, batch: Sequence[Example], rng: Generator) -> Tensor:

@@ -11,10 +11,24 @@ import numpy as np
 
 from pardus.arrays import Floats, Ints, Mask
 from pardus.geometry import Box
+from pardus.segmentation.base import Region
 from pardus.segmentation.windows import share_inside
 
 SURE = 0.9  # the detector's score for a second animal that touches the first
-GAP = 0.25  # the widest gap within one animal, as a share of the root of its area
+# The widest gap within one animal, as a share of the root of its area, and to the tip of a tail.
+GAP, TAIL_GAP = 0.25, 0.7
+CROWDED = 0.025  # the share of an animal's pixels that seem to be another's
+
+
+def is_crowded(labels: Ints, owned: Callable[[Box], Floats]) -> bool:
+    """Whether any of the numbered animals may be two, which only the detector can settle."""
+    for number in np.unique(labels[labels > 0]):
+        animal = labels == number
+        if animal.mean() > 0.005:
+            logits = owned(Region.from_frame_mask(animal, 1).box)[animal]
+            if np.mean(0.5 - np.tanh(logits / 2) / 2) > CROWDED:
+                return True
+    return False
 
 
 def separate(
@@ -39,7 +53,9 @@ def separate(
             labels[claimed & (logits > best)] = len(kept)
             best = np.maximum(best, logits)
 
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats((mask & (labels == 0)).astype(np.uint8))
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(
+        (mask & (labels == 0)).astype(np.uint8)
+    )
     for index in 1 + np.argsort(-stats[1:count, cv2.CC_STAT_AREA], kind="stable"):
         piece = pieces == index
         labels[piece] = _host(piece, labels) or labels.max() + 1
@@ -53,7 +69,8 @@ def _host(piece: Mask, labels: Ints) -> int:
     distances = distance_to(piece)[labels > 0]
     nearest = int(labels[labels > 0][distances.argmin()])
     area = (labels == nearest).sum()
-    near = distances.min() <= GAP * np.sqrt(max(area, piece.sum()))
+    gap = TAIL_GAP if piece.sum() < 0.12 * area else GAP
+    near = distances.min() <= gap * np.sqrt(max(area, piece.sum()))
     return nearest if near else 0
 
 

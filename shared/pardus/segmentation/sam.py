@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 from transformers import Sam2Config, Sam2Model
+from transformers.utils import logging
 
 from pardus.arrays import Image
 from pardus.errors import PardusError
@@ -26,6 +27,7 @@ BORDER = 24
 
 class SamSegmenter:
     def __init__(self, folder: Path) -> None:
+        logging.disable_progress_bar()
         settings = Sam2Config.get_config_dict(folder)[0]
         settings["prompt_encoder_config"]["image_size"] = SIDE
         settings["vision_config"]["backbone_feature_sizes"] = [[SIDE // n] * 2 for n in (4, 8, 16)]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pardus.arrays import Image
+from pardus.arrays import Floats, Image
 from pardus.geometry import Box
 
 WHOLE = Box(0.0, 0.0, 1.0, 1.0)
@@ -21,6 +21,13 @@ def around(box: Box, frame: Image, margin: float, at_least: float = 0) -> Box:
     wide = Box(box.x + (box.width - across) / 2, box.y + (box.height - down) / 2, across, down)
     x, y, w, h = wide.pixels(width, height)
     return Box(x / width, y / height, w / width, h / height)
+
+
+def around_peak(values: Floats, frame: Image) -> Box:
+    """Return a square of the frame, round the highest point of a map that covers it."""
+    rows, columns = values.shape
+    row, column = divmod(int(values.argmax()), columns)
+    return around(Box(column / columns, row / rows, 1 / columns, 1 / rows), frame, 0, at_least=0.4)
 
 
 def crop(frame: Image, window: Box) -> Image:
@@ -51,10 +58,3 @@ def share_inside(box: Box, other: Box) -> float:
     """Return how much of `box` lies in `other`, from 0 to 1."""
     overlap = box.overlap(other)
     return overlap and overlap * (box.area + other.area) / (1 + overlap) / box.area
-
-
-def enclose(first: Box, second: Box) -> Box:
-    x, y = min(first.x, second.x), min(first.y, second.y)
-    right = max(first.x + first.width, second.x + second.width)
-    bottom = max(first.y + first.height, second.y + second.height)
-    return Box(x, y, right - x, bottom - y)

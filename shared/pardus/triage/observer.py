@@ -26,11 +26,11 @@ class Observer:
     """
 
     def __init__(self, segmenter: str = "default", model: Path | None = None) -> None:
-        self._segmenter = chosen = load_segmenter(segmenter, model)
+        self.segmenter = chosen = load_segmenter(segmenter, model)
         self._default = chosen if isinstance(chosen, default.DefaultSegmenter) else default.load()
         heads = [hub.head(module.WEIGHTS) for module in (people, side, default)]
         self._people, self._side = people.PeopleHead(heads[0]), side.SideHead(heads[1])
-        self.fingerprint = f"{chosen.fingerprint}-triage-2-{hub.digest(*heads, PROFILES)}"
+        self.fingerprint = f"{chosen.fingerprint}-triage-3-{hub.digest(*heads, PROFILES)}"
 
     def observe(
         self,
@@ -60,17 +60,19 @@ class Observer:
                 answer = is_species(frame, region, target)
                 animals.append(Animal(region, answer != "no", *self._side(region, view)))
                 seen += [region] * (answer == "yes")
-        visitor = self._people(scan, has_target=bool(seen))
+        # With no classes to check, a "target" may as well be a trouser leg or a wheel.
+        has_target = bool(seen and target.classes)
+        visitor = self._people(scan, has_target)
         if visitor == "person":
             return Scene("person")
-        if visitor == "vehicle" and not (seen and scan.proposals().of("animal", 0.5)):
+        if visitor and not (has_target or (seen and scan.proposals().of("animal", 0.5))):
             return Scene("vehicle")
         return Scene("animal" if animals else "empty", tuple(animals))
 
     def _find(self, scan: default.Scan) -> list[tuple[Region, View]]:
-        if self._segmenter is self._default:
+        if self.segmenter is self._default:
             return self._default.find(scan)
-        regions = sorted(self._segmenter.segment([scan.frame])[0], key=_area, reverse=True)
+        regions = sorted(self.segmenter.segment([scan.frame])[0], key=_area, reverse=True)
         return [(region, default.look_closely(scan.frame, region.box)) for region in regions]
 
     def _follow(self, frame: Image, detections: Sequence[Detection], species: str) -> Scene:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from safetensors.numpy import load_file
 
 from pardus.arrays import Floats
+from pardus.networks.dino import CHANNELS
+from pardus.networks.hub import read_linear
 from pardus.segmentation.base import Region, frame_mask
 from pardus.segmentation.head import FINE, View
 from pardus.segmentation.windows import to_window
@@ -35,7 +36,7 @@ def trend(region: Region, view: View) -> Floats:
 
 class SideHead:
     def __init__(self, weights: Path) -> None:
-        self._rightward = load_file(weights)["rightward"]
+        self._rightward, _ = read_linear(weights, CHANNELS)
 
     def __call__(self, region: Region, view: View) -> tuple[Side, float]:
         """Return the side and the chance that it is right."""
