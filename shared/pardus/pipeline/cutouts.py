@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
+
 from pardus.arrays import Image
 from pardus.features.describe import CHIP_SIZE, Features, describe
 from pardus.photos.decoding import (
+    MIN_SIDE,
     Picture,
     decode,
     decode_mask,
@@ -27,6 +31,8 @@ class Cutout:
 
 def cut(frame: Image, region: Region) -> Cutout:
     chip = shrink(frame[region.box.slices(frame.shape[1], frame.shape[0])], CHIP_SIZE)
+    if min(chip.shape[:2]) < MIN_SIDE:  # It could not be decoded again.
+        chip = np.asarray(cv2.resize(chip, [max(side, MIN_SIDE) for side in chip.shape[1::-1]]))
     mask = resize_mask(region.mask, chip.shape[1], chip.shape[0])
     return Cutout(encode_jpeg(chip, quality=92), encode_mask(mask))
 
