@@ -130,7 +130,7 @@ def test_a_corrected_clock_makes_only_its_own_events_owed(ledger):
 
 def test_a_lost_minus_sign_is_noticed(ledger):
     notes = ledger.deploy(TABLE.replace("B,-", "B,"))
-    assert notes[1:] == ["Stations over 100 km from any other, as when a sign is lost: 'B'."]
+    assert notes[1:] == ["Stations over 200 km from any other, as when a sign is lost: 'B'."]
 
 
 def test_a_refused_table_leaves_the_last_one_in_force(ledger):

@@ -17,7 +17,7 @@ from pardus.errors import PardusError
 from pardus.exchange.tables import quoted, whole
 
 SHARED_DIGITS = 1  # of a degree: a grid of about 11 km
-STRAY = 100_000  # metres
+STRAY = 200_000  # metres
 Period = tuple[datetime, datetime]
 _Key = tuple[str, ...]
 
