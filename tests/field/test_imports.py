@@ -70,6 +70,8 @@ def test_a_folder_for_each_animal_names_later_photos_and_imports_only_once(tmp_p
     cards = write(tmp_path / "cards", {"A/1.jpg": portrait(2, seed=5), "B/1.jpg": portrait(4)})
     rows = {row.image: row for row in api.identify(cards, out).rows}
     assert (rows["A/1.jpg"].name, rows["B/1.jpg"].station) == ("Amy", "B")
+    table = write(tmp_path, {"stations.csv": "station\nA\nB"}) / "stations.csv"
+    assert "not in the table" not in run("deployments", table, out)
 
 
 def test_a_table_keeps_lookalikes_apart_and_gives_no_name_in_a_frame_of_two(tmp_path):

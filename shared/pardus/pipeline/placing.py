@@ -155,7 +155,8 @@ def _misfits(table: Deployments, placed: Sequence[tuple[_Record, Place]]) -> lis
     problems: dict[str, Counter[str]] = defaultdict(Counter)
     for photo, place in placed:
         rows = table.stations.get(place.station or "")
-        if photo.content == "unreadable":
+        is_portrait = not place.station and "animals" in (photo.stated or {})  # of a catalogue
+        if photo.content == "unreadable" or is_portrait:
             continue
         if not rows:
             problem = "at a station that is not in the table"
