@@ -11,34 +11,24 @@ from pathlib import Path
 
 import numpy as np
 
-from pardus.exchange.masks import read_mask
-from pardus.photos.decoding import Picture
 from pardus.segmentation import maskrcnn
 from pardus.segmentation.base import frame_mask
 from pardus.segmentation.confusion import confusion
-from training.frames import EMPTY, frames
+from training.metric_model import empty, masked
 
 FITTED = ("leopards", "poor", "tigers", "nyala", "zebras")  # no other camera is seen in training
 
 
-def masked(taught, source, folds):
-    for frame in frames(source):
-        if frame.fold in folds and (path := taught / "masks" / f"{frame.stem}.png").exists():
-            pixels = frame.pixels()
-            yield pixels, read_mask(path, Picture(pixels, *pixels.shape[1::-1]))
-
-
 def train(taught, model):
     pairs = [pair for source in FITTED for pair in masked(taught, source, [1])]
-    empty = [f.pixels() for f in frames("cards") if f.content in EMPTY and f.fold == 1][::3]
-    start = time.process_time()
+    blanks, start = empty(3), time.process_time()
     maskrcnn.train(
-        pairs + [(pixels, np.zeros(pixels.shape[:2], bool)) for pixels in empty],
+        pairs + blanks,
         model,
         progress=lambda done, total: print(f"{done}/{total}", end="\r", file=sys.stderr),
     )
     minutes = (time.process_time() - start) / 60
-    print(f"{len(pairs)} masks and {len(empty)} empty frames, {minutes:.1f} CPU minutes\n")
+    print(f"{len(pairs)} masks and {len(blanks)} empty frames, {minutes:.1f} CPU minutes\n")
 
 
 def main(taught, model):

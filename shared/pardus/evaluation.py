@@ -104,7 +104,7 @@ def read_identities(labels: Path, images: Iterable[str]) -> tuple[dict[str, str]
     named_as: dict[str, list[str]] = {}
     missing = set()
     for row in read_table(labels, LABEL_COLUMNS, required=LABEL_COLUMNS):
-        if not (identity := " ".join(row.value("identity").split())):
+        if not (identity := " ".join(row.name("identity").split())):
             continue
         if (other := spellings.setdefault(identity.casefold(), identity)) != identity:
             raise row.error(f"identities {identity!r} and {other!r} differ only in case")

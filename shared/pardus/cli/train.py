@@ -17,7 +17,7 @@ from pardus.photos.files import PHOTO_SUFFIXES
 OPTIONS = {
     "default": ("start", "steps"),
     "maskrcnn": ("start", "steps"),
-    "metric": ("bank", "classes", "one_cluster"),
+    "metric": ("bank", "classes", "published"),
 }
 
 
@@ -45,19 +45,19 @@ def train(
         int | None,
         typer.Option(min=2, max=3, help="metric: 3 parts the ground into upper and lower."),
     ] = None,
-    one_cluster: Annotated[
+    published: Annotated[
         bool | None,
-        typer.Option("--one-cluster", help="metric: keep only the nearest cluster, as published."),
+        typer.Option("--published", help="metric: the paper's steps and none of ours."),
     ] = None,
 ) -> None:
     """Fit a segmenter to your own masks. Give the result to `segment` or `identify` as --model."""
     from pardus.exchange.masks import read_examples
 
     given = {"start": start, "steps": steps, "bank": bank, "classes": classes}
-    given["one_cluster"] = one_cluster
+    given["published"] = published
     options = {name: value for name, value in given.items() if value is not None}
     for name in sorted(options.keys() - OPTIONS[method]):
-        raise PardusError(f"--method {method} has no --{name.replace('_', '-')}")
+        raise PardusError(f"--method {method} has no --{name}")
     if out.is_dir() or out.suffix.lower() in PHOTO_SUFFIXES:
         raise PardusError(f"--out names the model's file, such as {method}.safetensors")
     pairs, unmasked = read_examples(images, masks)

@@ -14,7 +14,7 @@ from pardus.photos.decoding import Picture, decode, open_photo, resize_mask, shr
 from pardus.photos.files import MAX_BYTES, PHOTO_SUFFIXES, Listing, list_photos
 
 TRAINING_SIZE = 1024
-MAX_LABELS = 32  # A file with more levels has soft edges, or JPEG's noise.
+MAX_LABELS = 32  # A file with more levels has soft edges.
 _TAG = re.compile(r"[-_. ]mask$")
 
 
@@ -81,7 +81,8 @@ def read_mask(path: Path, photo: Picture) -> Mask:
     It may be grey, coloured, a palette or a cut-out, and of any size with the photo's shape.
     """
     try:
-        levels = _levels(ImageOps.exif_transpose(open_photo(_bytes(path))))
+        image = open_photo(_bytes(path))
+        levels = _levels(ImageOps.exif_transpose(image))
     except (UnreadablePhoto, OSError, ValueError, SyntaxError) as error:
         raise PardusError(f"cannot read the mask {path}: {error}") from error
     height, width = levels.shape
@@ -91,7 +92,7 @@ def read_mask(path: Path, photo: Picture) -> Mask:
             f"{photo.width} x {photo.height}"
         )
     values = np.unique(levels)
-    if len(values) <= MAX_LABELS:
+    if len(values) == 1 or (len(values) <= MAX_LABELS and image.format != "JPEG"):
         mask = levels > (values[0] if len(values) > 1 else 0)
     else:
         share = (levels - values[0]) / (values[-1] - values[0])

@@ -37,11 +37,6 @@ def data_costs(image: Image, function: int) -> Costs:
     return Costs(spot, ground)
 
 
-def energy(spots: Mask, costs: Costs, potts: float) -> float:
-    borders = sum(np.count_nonzero(np.diff(spots, axis=axis)) for axis in (0, 1))
-    return float(np.where(spots, costs.spot, costs.ground).sum(dtype=float) + potts * borders)
-
-
 def graph_cut(costs: Costs, potts: float) -> Mask:
     """Return a labelling of the least energy."""
     graph = maxflow.Graph[float](costs.spot.size, 2 * costs.spot.size)

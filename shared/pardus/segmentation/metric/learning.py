@@ -10,7 +10,8 @@ from pymanopt.optimizers import SteepestDescent
 
 from pardus.arrays import Floats, Ints
 
-ALPHA_PER_PAIR = 1e-3
+ALPHA_PER_PAIR = 3e-4
+TIGHTEN = 0.3  # In 40 dimensions even the nearest pairs are far apart.
 MAX_ROUNDS, ADMM_STEPS, MANIFOLD_STEPS = 5, 150, 10
 
 
@@ -32,13 +33,13 @@ class Metric(NamedTuple):
 
 
 def constraints(points: Floats, classes: Ints) -> Constraints:
-    """Pair the points, and ask for the 5th and 95th percentiles of their present distances."""
+    """Pair the points, with targets from the 5th and 95th percentiles of their distances."""
     i, j = np.triu_indices(len(points), 1)
     z, similar = (points[i] - points[j]).astype(float), classes[i] == classes[j]
     squares = (z**2).sum(axis=1)
     near, far = np.percentile(squares, [5, 95]) / (np.median(squares) or 1)
     z /= np.sqrt(np.median(squares) or 1)  # Now alpha means the same at any scale.
-    y, b = np.where(similar, 1.0, -1.0), np.where(similar, near, far)
+    y, b = np.where(similar, 1.0, -1.0), np.where(similar, TIGHTEN * near, far)
     return Constraints(z, y, b, ALPHA_PER_PAIR * len(z))
 
 

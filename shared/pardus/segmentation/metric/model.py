@@ -21,23 +21,23 @@ class Model(NamedTuple):
     figure: Floats  # (vectors, n), the animal's training histograms
     ground: Floats
     bank: Bank
-    one_cluster: bool  # keep only the nearest cluster, as the paper does
+    published: bool  # just as in the paper: no pooling, and only the nearest cluster is kept
 
 
 def write_model(model: Model, path: Path) -> None:
     arrays = {name: np.ascontiguousarray(getattr(model, name), np.float32) for name in ARRAYS}
-    clusters = "one" if model.one_cluster else "close"
+    form = "published" if model.published else "pooled"
     # In one entry, since several are saved in no fixed order and a file's hash would vary.
-    path.write_bytes(save(arrays, {"format": f"{FORMAT} {model.bank} {clusters}"}))
+    path.write_bytes(save(arrays, {"format": f"{FORMAT} {model.bank} {form}"}))
 
 
 def read_model(path: Path) -> Model:
     try:
         with safe_open(path, "numpy") as file:
-            version, bank, clusters = file.metadata()["format"].split()
+            version, bank, form = file.metadata()["format"].split()
             textons, projection, figure, ground = map(file.get_tensor, ARRAYS)
         if version != FORMAT or textons.shape[1] != len(filter_bank(bank)):
             raise ValueError(version)
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise PardusError(f"{path} is not a model from `pardus train --method metric`") from error
-    return Model(textons, projection, figure, ground, cast(Bank, bank), clusters == "one")
+    return Model(textons, projection, figure, ground, cast(Bank, bank), form == "published")

@@ -20,7 +20,7 @@ DILATION = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
 
 
 class MetricSegmenter:
-    """Like the paper, it finds one figure in every frame, even in an empty one."""
+    """It finds at most one figure in a frame."""
 
     def __init__(self, path: Path) -> None:
         self._model = read_model(path)
@@ -28,27 +28,35 @@ class MetricSegmenter:
 
     def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
         masks = (find_figure(texture(frame, self._model.bank), self._model) for frame in frames)
-        return [[Region.from_frame_mask(mask, 1.0)] for mask in masks]
+        return [[Region.from_frame_mask(mask, 1.0)] if mask.any() else [] for mask in masks]
 
 
 def find_figure(photo: Texture, model: Model) -> Mask:
     """Return a mask of one piece, at the size of the superpixels' grid."""
     to_figure, to_ground = distance_maps(photo, model)
-    if model.one_cluster:
-        chosen = to_figure == to_figure.min()
-    else:  # Mean shift parts most animals, so take each cluster that is nearly as close.
-        closeness = to_figure / (to_figure + to_ground)
-        chosen = closeness <= (closeness.min() + np.percentile(closeness, 70)) / 2
-    dilated = cv2.dilate(chosen[photo.superpixels].view(np.uint8), DILATION)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(dilated)
-    return np.asarray(pieces == 1 + stats[1:, cv2.CC_STAT_AREA].argmax())
+    if model.published:
+        chosen = (to_figure == to_figure.min())[photo.superpixels]
+        return _largest_piece(chosen, np.ones(chosen.shape))
+    # Mean shift parts most animals, so take each cluster that is nearly as close as the nearest.
+    remoteness = to_figure / (to_figure + to_ground)
+    if remoteness.min() > 0.5:  # Every cluster is more like the ground.
+        return np.zeros(photo.superpixels.shape, bool)
+    margin = (remoteness.min() + np.percentile(remoteness, 70)) / 2 - remoteness
+    chosen = (margin >= 0)[photo.superpixels]
+    return _largest_piece(chosen, chosen * (margin + 0.01)[photo.superpixels])
+
+
+def _largest_piece(mask: Mask, weights: Floats) -> Mask:
+    """Section 4.3."""
+    _, pieces = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), DILATION))
+    return np.asarray(pieces == 1 + np.bincount(pieces.ravel(), weights.ravel())[1:].argmax())
 
 
 def distance_maps(photo: Texture, model: Model) -> list[Floats]:
     """Give each superpixel its cluster's mean distance to the figure, and that to the ground."""
+    histograms = photo.histograms(model.textons, pooled=not model.published)
     points, figure, ground = (
-        histograms @ model.projection
-        for histograms in (photo.histograms(model.textons), model.figure, model.ground)
+        h @ model.projection for h in (histograms, model.figure, model.ground)
     )
     unit = np.sqrt(cdist(figure, ground, "sqeuclidean").mean())
     clusters = mean_shift(np.hstack([points, SPAN * unit * photo.centroids()]))
@@ -57,5 +65,5 @@ def distance_maps(photo: Texture, model: Model) -> list[Floats]:
 
 
 def load(model: Path | None = None) -> MetricSegmenter:
-    """Load the user's model, or else the shipped one, for leopards in camera traps."""
+    """Load the user's model, or else the shipped one, which knows leopards in camera traps."""
     return MetricSegmenter(model or hub.head(WEIGHTS))

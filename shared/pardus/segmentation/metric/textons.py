@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from skimage.segmentation import slic
 
 from pardus.arrays import Floats, Image, Ints
@@ -13,16 +15,22 @@ GRID = 200  # the longer side of the grid of superpixels. Filters see the photo 
 SUPERPIXELS = 150
 LIGHT_SIGMA, BLACK_LEVEL = 12, 10
 WEBER = 0.03
+POOLING = 0.04  # of the longer side
 
 
 class Texture(NamedTuple):
     superpixels: Ints  # (height, width), numbered from 0
     responses: Floats  # (height * width, filters)
 
-    def histograms(self, textons: Floats) -> Floats:
-        """Return (superpixels, textons), each row of unit L1 norm."""
+    def histograms(self, textons: Floats, *, pooled: bool) -> Floats:
+        """Return (superpixels, textons), each row of unit L1 norm.
+
+        One superpixel may hold less than a stripe. `pooled` mixes in those that touch it.
+        """
         nearest = (self.responses @ textons.T - (textons**2).sum(axis=1) / 2).argmax(axis=1)
-        return self.shares(nearest, len(textons))
+        shares, places = self.shares(nearest, len(textons)), self.centroids() / POOLING
+        weights = softmax(-cdist(places, places, "sqeuclidean") / 2, axis=1)
+        return np.asarray(weights @ shares) if pooled else shares
 
     def shares(self, labels: Ints, count: int) -> Floats:
         """Return the share of each superpixel's pixels that have each of `count` labels."""

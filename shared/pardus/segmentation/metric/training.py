@@ -17,6 +17,7 @@ from pardus.segmentation.metric.textons import texture
 TEXTONS = VECTORS = 20  # of each class
 SAMPLE = 4000  # the responses of a class that its textons are drawn from
 PURE = 0.7  # the share of a superpixel that must be of one class for it to be learnt from
+FLAT = 1e-3
 MAX_PHOTOS = 100
 
 
@@ -26,14 +27,20 @@ def train(
     *,
     bank: Bank = "lm",
     classes: int = 2,
-    one_cluster: bool = False,
+    published: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
-    write_model(fit(pairs, bank=bank, classes=classes)._replace(one_cluster=one_cluster), out)
+    write_model(fit(pairs, bank=bank, classes=classes, published=published), out)
     progress(1, 1)
 
 
-def fit(pairs: Sequence[tuple[Image, Mask]], *, bank: Bank = "lm", classes: int = 2) -> Model:
+def fit(
+    pairs: Sequence[tuple[Image, Mask]],
+    *,
+    bank: Bank = "lm",
+    classes: int = 2,
+    published: bool = False,
+) -> Model:
     """With 3 `classes`, the ground above the animal's centre and that below it are two."""
     if len(pairs) > MAX_PHOTOS:
         raise PardusError(
@@ -53,15 +60,21 @@ def fit(pairs: Sequence[tuple[Image, Mask]], *, bank: Bank = "lm", classes: int 
             raise PardusError(f"the masks show too little {name} to learn from")
 
     responses, pixels = np.vstack([p.responses for p in photos]), np.concatenate(labels)
+    if responses[pixels == 0].std() < FLAT:
+        raise PardusError("the animals in these masks have no texture to learn from")
     samples = (rng.permutation(np.flatnonzero(pixels == c))[:SAMPLE] for c in range(classes))
     textons = np.vstack([_centres(responses[sample], TEXTONS) for sample in samples])
-    histograms = np.vstack([photo.histograms(textons) for photo in photos])
+    histograms = np.vstack([photo.histograms(textons, pooled=not published) for photo in photos])
     vectors = [_centres(histograms[members], VECTORS) for members in pure]
+    if not published:  # A clear sky or a black night is ground, though the photos may show none.
+        vectors[1] = np.vstack(
+            [vectors[1], np.eye(len(textons))[(textons**2).sum(axis=1).argmin()]]
+        )
     owners = np.repeat(range(classes), [len(v) for v in vectors])
     *_, metric = learn(constraints(np.vstack(vectors), owners))
     if not metric.weights.any():
         raise PardusError("the animal and the ground in these masks have the same texture")
-    return Model(textons, metric.projection, vectors[0], np.vstack(vectors[1:]), bank, False)
+    return Model(textons, metric.projection, vectors[0], np.vstack(vectors[1:]), bank, published)
 
 
 def _classes(mask: Mask, classes: int) -> Ints:
