@@ -47,7 +47,15 @@ def test_a_person_beside_an_animal_withholds_the_frame(observer, species):
 
 @pytest.mark.parametrize(("shape", "level"), [((16, 16), 0), ((16, 3000), 255), ((900, 20), 128)])
 def test_a_blank_frame_of_any_shape_is_empty(observer, shape, level):
-    assert observer.observe([np.full((*shape, 3), level, np.uint8)], "any") == [Scene("empty")]
+    frame = np.full((*shape, 3), level, np.uint8)
+    frame[-1] = 255 - level
+    assert observer.observe([frame], "any") == [Scene("empty")]
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (16, 3000), (900, 20)])
+def test_noise_of_any_shape_is_no_leopard(observer, shape):
+    frame = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    assert not any(animal.is_target for animal in observer.observe([frame], "leopard")[0].animals)
 
 
 @pytest.mark.parametrize(

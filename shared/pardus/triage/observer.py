@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from pardus.arrays import Image
 from pardus.geometry import Box
 from pardus.networks import hub
+from pardus.photos.decoding import shrink
 from pardus.segmentation import default
 from pardus.segmentation.base import Region
 from pardus.segmentation.head import View
@@ -17,6 +20,7 @@ from pardus.triage.verdicts import Animal, Detection, Scene
 
 FRAME_SIZE = 960
 SCRAP = 0.2  # of the area of a target in the same frame
+BLANK = 6  # levels of 255
 
 
 class Observer:
@@ -52,6 +56,8 @@ class Observer:
         return Animal(region, is_target, *self._side(region, view))
 
     def _search(self, frame: Image, target: Species) -> Scene:
+        if _is_blank(frame):
+            return Scene("empty")
         scan = default.Scan(frame)
         animals: list[Animal] = []
         seen: list[Region] = []  # animals that are plainly targets
@@ -83,6 +89,12 @@ class Observer:
             return Scene("vehicle" if "vehicle" in contents else "empty")
         boxes = [detection.box for detection in detections if detection.content == "animal"]
         return Scene("animal", tuple(self.outline(frame, box, species) for box in boxes))
+
+
+def _is_blank(frame: Image) -> bool:
+    """Networks imagine things in a frame of one tone, as when a flash fails. Banners aside."""
+    edge = len(frame) // 8
+    return bool(np.ptp(shrink(frame[edge:-edge:4, ::4], 64), axis=(0, 1)).max() < BLANK)
 
 
 def _area(region: Region) -> float:

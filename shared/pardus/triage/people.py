@@ -15,7 +15,7 @@ from pardus.segmentation.default import Scan
 from pardus.segmentation.windows import around, around_peak, brighten, crop
 
 WEIGHTS = Path(__file__).with_name("people.safetensors")
-SUSPECT = 1.0  # the logit of a patch at which DETR is asked
+SUSPECT = 0.3  # the logit of a patch at which DETR is asked
 CLOSE_CELLS = 49
 
 
@@ -33,7 +33,7 @@ class PeopleHead:
         if heat.max() < SUSPECT + has_target:
             return None
         rows, columns = heat.shape
-        sure, sure_alone = (0.85, 4.5) if has_target else (0.5, 1.2)
+        sure, sure_alone = (0.85, 4.0) if has_target else (0.5, 0.7)
 
         def confirmed(kind: str, score: float) -> list[Box]:
             boxes = (box for box, _ in scan.proposals().of(kind, score))
