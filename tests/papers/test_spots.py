@@ -157,6 +157,17 @@ def test_a_close_up_is_all_coat_whatever_the_segmenter_makes_of_it():
     assert found.whole_picture and confusion(found.mask, truth).iou > 0.9
 
 
+@pytest.mark.parametrize("ground", [0, 255])
+def test_a_ground_of_pure_black_or_white_is_not_a_cut_outs_surround(ground):
+    image, truth = dots((255 - ground,) * 3, (ground,) * 3)
+    assert confusion(spots_in_photo(image, Finds()).mask, truth).iou > 0.9
+
+
+def test_a_close_up_may_hold_one_spot():
+    image, _ = dots((40, 30, 20), (200, 160, 90))
+    assert len(spots_in_photo(image[:48, :48].copy(), Finds()).spots) == 1
+
+
 @pytest.mark.parametrize("level", [0, 128, 255])
 @pytest.mark.parametrize("shape", [(16, 16), (16, 900)])
 def test_a_blank_picture_has_no_spots(level, shape):

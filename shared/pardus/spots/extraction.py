@@ -116,7 +116,11 @@ def without_surround(image: Image) -> Mask:
             corners = np.asarray(pieces[CORNERS], int)
             large = stats[corners, cv2.CC_STAT_AREA] > 0.02 * pieces.size
             inside &= ~np.isin(pieces, corners[large & (corners > 0)])
-    return inside
+    if inside.all():
+        return inside
+    # A cut-out is one piece. Many are spots on a ground of that very colour.
+    is_cut_out = max((spot.area for spot in list_spots(inside)), default=0) > 0.8 * inside.sum()
+    return inside | (not is_cut_out)
 
 
 def list_spots(spots: Mask) -> list[Spot]:

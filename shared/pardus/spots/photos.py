@@ -24,10 +24,10 @@ class Spots(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """How like a spotted coat the whole of a picture is."""
+    """Whether a whole picture is a spotted coat: many sharp marks, on more ground than marks."""
 
-    separate: bool  # the marks are a minority, in many pieces
-    plain: bool  # they also stand out sharply, and are spread all over
+    possibly: bool
+    plainly: bool
 
 
 def spots_in_photo(
@@ -48,10 +48,10 @@ def coat_in(image: Image, segmenter: Callable[[], Segmenter]) -> Mask | None:
     """Return the animals' coats, or None for a close-up, of which a segmenter finds only scraps."""
     scene = shrink(image, SCENE_SIZE)
     pattern = _pattern(shrink(scene, PATTERN_SIZE))
-    if pattern.plain:
+    if pattern.plainly:
         return None
     regions = segmenter().segment([scene])[0]
-    if not regions and pattern.separate:
+    if not regions and pattern.possibly:
         return None
     animals = frame_mask(regions, image.shape[1], image.shape[0])
     depth = cv2.distanceTransform(animals.view(np.uint8), cv2.DIST_L2, 3)
@@ -60,12 +60,10 @@ def coat_in(image: Image, segmenter: Callable[[], Segmenter]) -> Mask | None:
 
 def _pattern(image: Image) -> Pattern:
     grey, inside = to_grey(image), without_surround(image)
-    if not inside.any():
-        return Pattern(False, False)
     even = cv2.blur(even_out(grey, inside, spots_are_light(grey, inside))[0], (3, 3))
     marks = inside & (even > WHITE / 2)
     areas = [spot.area for spot in list_spots(marks)]
-    if not areas or sum(areas) > 0.4 * inside.sum() or max(areas) > 0.3 * sum(areas):
+    if not areas or sum(areas) > 0.4 * inside.sum():
         return Pattern(False, False)
     explained = np.corrcoef(even[inside], marks[inside])[0, 1] ** 2  # Otsu's separability
     marked, seen = (
@@ -73,4 +71,6 @@ def _pattern(image: Image) -> Pattern:
         for mask in (marks, inside)
     )
     shares = (marked / np.maximum(seen, 1e-9))[seen >= seen.max() / 2]
-    return Pattern(True, bool(explained > 0.83 and shares.std() < 0.56 * shares.mean()))
+    many, spread = max(areas) <= 0.3 * sum(areas), shares.std() < 0.56 * shares.mean()
+    sharp = bool(explained > (0.83 if many and spread else 0.88))
+    return Pattern(possibly=many or sharp, plainly=many and sharp)
