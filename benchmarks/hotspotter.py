@@ -22,7 +22,9 @@ CANDIDATES = 40
 def features(chip, mask):
     scale = CHIP / max(mask.shape)
     size = [max(round(side * scale), 16) for side in mask.shape[::-1]]
-    picture = cv2.resize(cv2.cvtColor(chip, cv2.COLOR_RGB2BGR), size, interpolation=cv2.INTER_LANCZOS4)
+    picture = cv2.resize(
+        cv2.cvtColor(chip, cv2.COLOR_RGB2BGR), size, interpolation=cv2.INTER_LANCZOS4
+    )
     points, descriptors = pyhesaff.detect_feats_in_image(picture, rotation_invariance=False)
     x, y = np.minimum(points[:, :2].astype(int), np.subtract(size, 1)).T
     inside = cv2.resize(mask.astype(np.uint8), size)[y, x] > 0

@@ -11,14 +11,12 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from pardus.features.network import CELL, CONTEXT, LAYERS, WEIGHTS
+from pardus.features.network import LAYERS, WEIGHTS
 from training import coat_views
 
-COATS = 2  # a step, each also mirrored three ways so that the wrong answers are hard ones
-ANCHORS = 96  # cells of each second view that look for their place
-SHARPNESS = 24.0
-PLAIN = ("lateral", "markings")  # layers with no batch normalisation
-FAMILIES = (coat_views.stripes, coat_views.lines, coat_views.spots)
+PAIRS = {coat_views.stripes: 200, coat_views.spots: 140, coat_views.lines: 120}  # in a step
+KEPT = 30_000  # pairs of each family to draw from, renewed as training goes
+SHARPNESS = 14.0
 
 
 class Layer(nn.Module):
@@ -29,111 +27,95 @@ class Layer(nn.Module):
         self.size, self.stride, inputs, outputs = LAYERS[name]
         fan_in = self.size**2 * inputs
         self.weight = nn.Parameter(torch.randn(outputs, fan_in) / fan_in**0.5)
-        self.bias = nn.Parameter(torch.zeros(outputs)) if name in PLAIN else None
-        self.norm = None if name in PLAIN else nn.BatchNorm2d(outputs, momentum=0.01)
+        self.last = name == "descriptor"
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.03, affine=not self.last)
 
     def forward(self, x):
         kernel = self.weight.view(len(self.weight), self.size, self.size, -1).permute(0, 3, 1, 2)
-        x = F.conv2d(x, kernel, self.bias, self.stride, (self.size - self.stride) // 2)
-        return x if self.norm is None else self.norm(x)
+        x = self.norm(F.conv2d(x, kernel, None, self.stride))
+        return F.normalize(x.flatten(1)) if self.last else x.relu_()
 
     def folded(self):
-        if self.norm is None:
-            return self.weight.T, self.bias
-        gain = self.norm.weight / (self.norm.running_var + self.norm.eps).sqrt()
-        return self.weight.T * gain, self.norm.bias - gain * self.norm.running_mean
+        scale, shift = (1, 0) if self.last else (self.norm.weight, self.norm.bias)
+        gain = scale / (self.norm.running_var + self.norm.eps).sqrt()
+        return self.weight.T * gain, shift - gain * self.norm.running_mean
 
 
-class Network(nn.Module):
-    """The trainable twin of `pardus.features.network.read_coat`."""
+class Muon(torch.optim.Optimizer):
+    """Momentum whose steps are made orthogonal. Torch's own needs bfloat16 to be quick."""
 
-    def __init__(self):
-        super().__init__()
-        self.layers = nn.ModuleList(Layer(name) for name in LAYERS)
-        self.named = dict(zip(LAYERS, self.layers, strict=True))
+    def __init__(self, weights, lr):
+        super().__init__(weights, {"lr": lr})
 
-    def forward(self, x):
-        layer = self.named
-        x = layer["quarter"](layer["half"](x).relu()).relu()
-        detail = x + layer["detail"](x).relu()
-        x = layer["eighth"](detail).relu()
-        for name in CONTEXT:
-            x = x + layer[name](x).relu()
-        raw = layer["descriptor"](x).float()
-        lateral = F.interpolate(layer["lateral"](x), scale_factor=2)
-        markings = F.pixel_shuffle(layer["markings"](F.relu(detail + lateral)), 2).float()
-        return F.normalize(raw[:, 1:]) * torch.sigmoid(raw[:, :1]), markings
-
-    def save(self, path):
-        arrays = {}
-        for name, layer in self.named.items():
-            arrays[name], arrays[f"{name}.bias"] = layer.folded()
-        halves = {k: v.detach().half().contiguous().numpy() for k, v in arrays.items()}
-        path.write_bytes(safetensors.numpy.save(halves))
+    @torch.no_grad()
+    def step(self):
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 0.05), 0.95)
+            powers, axes = torch.linalg.eigh(ahead @ ahead.T)
+            whiten = axes * (powers + 1e-4 * powers.mean() + 1e-20).rsqrt() @ axes.T
+            weight -= group["lr"] * (whiten @ ahead + 0.03 * weight)
 
 
-def matching_loss(descriptors, masks, places, sharpness):
-    """Cross-entropy of finding each anchor's place among all cells of all first views."""
-    side = descriptors.shape[-1]
-    first, second = descriptors.permute(0, 2, 3, 1).unflatten(0, (-1, 2)).unbind(1)
-    places = F.avg_pool2d(places.permute(0, 3, 1, 2), CELL).permute(0, 2, 3, 1)
-    grid = (places + 0.5) / (side * CELL) * 2 - 1
-    seen = F.avg_pool2d(masks, CELL).unflatten(0, (-1, 2))
-    shared = F.grid_sample(seen[:, 0], grid, align_corners=False)[:, 0] * seen[:, 1, 0] > 0.6
-    chosen = shared & (torch.rand(shared.shape) < ANCHORS / shared.sum((1, 2), keepdim=True))
-    there = F.grid_sample(first.permute(0, 3, 1, 2), grid, align_corners=False)
-    anchors = second[chosen] * sharpness
-    right = (anchors * there.permute(0, 2, 3, 1)[chosen]).sum(1)
-    return ((anchors @ first.flatten(0, 2).T).logsumexp(1) - right).mean()
+def batches(rng):
+    """Yield (n, 2, PATCH, PATCH) without end, each family's pairs together."""
+    pools = {family: [] for family in PAIRS}
+    while True:
+        for family, pool in pools.items():
+            if len(pool) < KEPT / 10 or rng.random() < 0.2:
+                coat = coat_views.coat(rng, family)
+                for _ in range(5):
+                    pool += list(coat_views.patch_pairs(rng, coat, family is coat_views.lines))
+                del pool[:-KEPT]
+        if min(map(len, pools.values())) >= KEPT / 10:
+            yield np.array(
+                [
+                    pool[i][:, :: 1 - 2 * (k % 2), :: 1 - 2 * (k // 2 % 2)]
+                    for family, pool in pools.items()
+                    for k, i in enumerate(rng.choice(len(pool), PAIRS[family], replace=False))
+                ]
+            )
 
 
-def train(steps, out, seed=0, start=None):
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    network = Network()
-    if start:
-        network.load_state_dict(torch.load(start))
-    inner = [network.named[name].weight for name in LAYERS if name not in ("half", "markings")]
+def save(network, path):
+    arrays = {}
+    for name, layer in zip(LAYERS, network, strict=True):
+        arrays[name], arrays[f"{name}.bias"] = layer.folded()
+    halves = {k: v.detach().half().contiguous().numpy() for k, v in arrays.items()}
+    path.write_bytes(safetensors.numpy.save(halves))
+
+
+def train(steps, out):
+    torch.manual_seed(0)
+    network = nn.Sequential(*map(Layer, LAYERS))
+    inner = [layer.weight for layer in network[1:]]
     rest = [p for p in network.parameters() if all(p is not q for q in inner)]
-    optimisers = [
-        torch.optim.Muon(inner, lr=0.007, weight_decay=0.03),
-        torch.optim.Adam(rest, lr=0.003),
-    ]
+    optimisers = [Muon(inner, lr=0.02), torch.optim.Adam(rest, lr=0.005)]
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(o, lambda s: min((s + 1) / 30, 1, 1.5 * (1 - s / steps)))
+        torch.optim.lr_scheduler.LambdaLR(o, lambda s: min((s + 1) / 20, 1 - s / steps))
         for o in optimisers
     ]
-    coats = {family: [coat_views.coat(rng, family) for _ in range(60)] for family in FAMILIES}
-    recent = []
-    for step in range(steps):
-        family = FAMILIES[step % len(FAMILIES)]
-        if step % 4 == 0:
-            coats[family] = [*coats[family][-200:], coat_views.coat(rng, family)]
-        chosen = [coats[family][i] for i in rng.choice(len(coats[family]), COATS, replace=False)]
-        mirrored = [c[::y, ::x].copy() for c in chosen for y in (1, -1) for x in (1, -1)]
-        faint = family is coat_views.lines
-        drawn = [coat_views.two_views(rng, coat, faint) for coat in mirrored]
-        views, places = (torch.from_numpy(np.array(part)) for part in zip(*drawn, strict=True))
-        inputs, masks, targets = views.flatten(0, 1).split(1, dim=1)
-        with torch.autocast("cpu", torch.bfloat16):
-            descriptors, markings = network(inputs.contiguous(memory_format=torch.channels_last))
-        matching = matching_loss(descriptors, masks, places, SHARPNESS * min(0.5 + step / 1000 + bool(start), 1))
-        drawing = ((markings - F.avg_pool2d(targets, 2)) ** 2 * F.avg_pool2d(masks, 2)).mean()
+    losses = []
+    for step, pairs in zip(range(1, steps + 1), batches(np.random.default_rng(0)), strict=False):
+        patches = torch.from_numpy(pairs).flatten(0, 1)[..., None].permute(0, 3, 1, 2)
+        described = network(patches)
+        logits = (SHARPNESS * described @ described.T).fill_diagonal_(-SHARPNESS)
+        loss = F.cross_entropy(logits, torch.arange(len(logits)) ^ 1)
         network.zero_grad()
-        (matching + 4 * drawing).backward()
+        loss.backward()
         for stepper in (*optimisers, *schedules):
             stepper.step()
-        recent.append((matching.item(), drawing.item()))
-        if (step + 1) % 250 == 0 or step + 1 == steps:
-            losses = np.mean(recent[-250:], axis=0).round(3)
-            print(f"step {step + 1}: losses {losses}, {time.process_time():.0f} s", flush=True)
-            network.save(out)
-    return network
+        losses.append(loss.item())
+        if step % 200 == 0 or step == steps:
+            seconds = time.process_time()
+            print(f"step {step}: loss {np.mean(losses[-200:]):.3f}, {seconds:.0f} s", flush=True)
+            save(network, out)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--steps", type=int, default=2400)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     torch.set_num_threads(1)

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from pardus.features.network import even_out, smooth
+from pardus.features.keypoints import cut_patches, even_out, find_keypoints, smooth
 
 COAT = 256
-VIEW = 128
+VIEW = 160
 _GRID = np.stack(np.meshgrid(np.arange(COAT), np.arange(COAT)), axis=-1).astype(np.float32)
 
 
@@ -33,7 +33,7 @@ def _bend(rng, picture, amount, grain, turn=0.0):
 
 def stripes(rng):
     """Dark bands that fork, taper and end, from even and regular to sparse and broken."""
-    period, spread = _between(rng, 9, 26), _between(rng, 0.12, 0.5)
+    period, spread = _between(rng, 7, 26), _between(rng, 0.12, 0.5)
     across, down = np.meshgrid(*[np.fft.fftfreq(COAT) * period] * 2)
     band = np.exp(-(((abs(across) - 1) / spread) ** 2 + (down / rng.uniform(0.1, 0.35)) ** 2) / 2)
     wave = np.fft.ifft2(band * (across > 0) * np.fft.fft2(rng.standard_normal((COAT, COAT))))
@@ -47,7 +47,7 @@ def stripes(rng):
 
 def spots(rng):
     """Solid spots, broken rosettes, or patches parted by pale seams."""
-    gap = _between(rng, 7, 22)
+    gap = _between(rng, 6.5, 22)
     centres = rng.uniform(0, COAT, (int(4 * (COAT / gap) ** 2), 2))
     kept = np.ones(len(centres), bool)
     for i, j in sorted(KDTree(centres).query_pairs(0.75 * gap)):
@@ -70,7 +70,7 @@ def spots(rng):
 def lines(rng):
     """Thin pale lines that fade in and out, and a few dots."""
     picture = np.zeros((COAT, COAT), np.float32)
-    gap, width, x = _between(rng, 11, 32), rng.uniform(0.5, 1.2), 0.0
+    gap, width, x = _between(rng, 9, 30), rng.uniform(0.5, 1.2), 0.0
     while (x := x + gap * rng.gamma(5, 0.2)) < COAT:
         wander, kink, fade = (_noise(rng, 1, grain)[:, :1] for grain in (70, 14, 50))
         offset = _GRID[..., 0] - x - 0.18 * gap * wander - 0.6 * kink
@@ -84,16 +84,10 @@ def lines(rng):
 
 
 def coat(rng, family):
-    """Return (COAT, COAT, 2): the markings, and what the network should draw of them."""
     picture = family(rng)
-    if rng.random() < 0.4:  # Plain parts, as on a shoulder.
+    if rng.random() < 0.25:  # Plain parts, as on a shoulder.
         picture *= np.clip(1.2 + _noise(rng, 60), 0, 1)
-    if rng.random() < 0.08:
-        picture = -picture
-    target = cv2.GaussianBlur(picture, (0, 0), 1.0) - smooth(picture, 13)
-    power = target * target
-    target /= np.sqrt(smooth(power, 31) + 0.5 * power.mean() + 1e-6)
-    return np.dstack([picture, target])
+    return -picture if rng.random() < 0.08 else picture
 
 
 @cache
@@ -124,11 +118,11 @@ def _some(rng, kind):
 
 def _photograph(rng, markings, faint):
     """Light, hide, blur and expose a view of markings. Return the network's input and the mask."""
-    contrast = _between(rng, 0.2, 1.2) if faint else _between(rng, 0.4, 2.0)
+    contrast = _between(rng, 0.3, 1.2) if faint else _between(rng, 0.4, 2.0)
     light = markings * contrast * np.exp(0.25 * _some(rng, "blotches"))
-    light += _some(rng, "fur") * contrast * _between(rng, 0.03, 0.22)
-    light += _some(rng, "blotches") * rng.uniform(0.03, 0.3)
-    if rng.random() < 0.4:  # Cast shadows.
+    light += _some(rng, "fur") * contrast * _between(rng, 0.02, 0.16)
+    light += _some(rng, "blotches") * rng.uniform(0.02, 0.2)
+    if rng.random() < 0.3:  # Cast shadows.
         edge = (_some(rng, "blotches") - rng.uniform(0, 1)) * _between(rng, 2, 15)
         light -= np.clip(edge, 0, 1) * rng.uniform(0.2, 1.3)
     if rng.random() < 0.25:
@@ -136,7 +130,7 @@ def _photograph(rng, markings, faint):
     if rng.random() < 0.2:  # Leaves, or background inside the mask.
         cover = np.clip((_some(rng, "blotches") - 0.9) * 5, 0, 1)
         light += cover * (rng.normal(0, 0.6) + 0.3 * _some(rng, "fur") - light)
-    blur = _between(rng, 0.3, 1.2 if faint else 1.9)
+    blur = _between(rng, 0.3, 1.1 if faint else 1.6)
     grey = cv2.GaussianBlur(np.exp(light), (0, 0), blur * _between(rng, 0.8, 1.5), sigmaY=blur)
     grey *= _between(rng, 25, 230) / grey.mean()
     grey += rng.standard_normal(grey.shape, dtype=np.float32) * _between(rng, 0.3, 3)
@@ -144,27 +138,32 @@ def _photograph(rng, markings, faint):
     if rng.random() < 0.6:
         angle = rng.uniform(0, 2 * np.pi)
         along = (_GRID[:VIEW, :VIEW] - VIEW / 2) @ np.float32([np.cos(angle), np.sin(angle)])
-        mask *= along + 6 * _some(rng, "blotches") < rng.uniform(15, 60)
+        mask *= along + 6 * _some(rng, "blotches") < rng.uniform(10, 70)
     return even_out(np.clip(grey, 0, 255), mask), mask
 
 
-def _pose(rng):
-    turn, (size, stretch, shear) = rng.normal(0, 0.17), rng.normal(0, [0.15, 0.17, 0.11])
+def _pose(rng, spread):
+    turn, size, stretch, shear = rng.normal(0, [0.16, 0.1, 0.19, 0.12]) * spread
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     return (np.exp(size) * rotation @ [[np.exp(stretch), shear], [0, 1]]).astype(np.float32)
 
 
-def two_views(rng, picture, faint):
-    """Return (2, 3, VIEW, VIEW) of input, mask and target, and each pixel of the second view's
-    place in the first."""
+def patch_pairs(rng, picture, faint):
+    """Return (n, 2, PATCH, PATCH): the keypoints that two views of a coat both find."""
     grid = _GRID[:VIEW, :VIEW] - VIEW / 2
-    first, centre = _pose(rng), rng.uniform(0.38 * COAT, 0.62 * COAT, 2).astype(np.float32)
-    sway = np.dstack([_noise(rng, 48, size=VIEW) for _ in range(2)]) * rng.uniform(0.5, 4)
-    second = grid @ _pose(rng).T + sway + rng.normal(0, 6, 2).astype(np.float32)
+    centre = rng.uniform(0.42 * COAT, 0.58 * COAT, 2).astype(np.float32)
+    sway = np.dstack([_noise(rng, 48, size=VIEW) for _ in range(2)]) * rng.uniform(0.3, 3)
+    first = _pose(rng, 0.6)
     views = []
-    for where in (grid @ first.T, second):
-        seen = cv2.remap(
-            picture, where + centre, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
-        views.append([*_photograph(rng, seen[..., 0], faint), seen[..., 1]])
-    return np.array(views, np.float32), second @ np.linalg.inv(first).T + VIEW / 2
+    for where in (grid @ first.T + centre, grid @ (first @ _pose(rng, 1)).T + sway + centre):
+        seen = cv2.remap(picture, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        evened, mask = _photograph(rng, seen, faint)
+        points = find_keypoints(evened, mask, 130)
+        points = points[abs(points - VIEW / 2).max(axis=1) < VIEW / 2 - 12]
+        x, y = points.astype(int).T
+        marked = smooth(abs(seen - smooth(seen, 9)), 9)[y, x] > 0.02  # not fur or clutter alone
+        views.append((evened, points[marked], where[y, x][marked]))
+    (one, points, on_coat), (other, others, others_on_coat) = views
+    gaps, nearest = KDTree(others_on_coat).query(on_coat)
+    both = gaps < 2.6
+    return np.stack([cut_patches(one, points[both]), cut_patches(other, others[nearest[both]])], 1)

@@ -1,7 +1,8 @@
 """Probabilities from a bare score matrix, with no labels and no knowledge of its scale.
 
 Most scored pairs are of different animals, so the bulk of the scores shows what chance gives,
-and a score is believed by how far it stands above that. Where most scored pairs are true, that
+and a score is believed by how far it stands above that. Pairs that a first grouping puts together
+are then left out of the bulk, and chance is measured again. Where most scored pairs are true, that
 bar is too high; but then the pairs above some lower score close into triangles, as chance pairs
 do not, and those are believed too.
 """
@@ -11,11 +12,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from pardus.arrays import Floats, Ints
+from pardus.arrays import Floats, Ints, Mask
+from pardus.clustering.graph import cluster_graph
 from pardus.errors import PardusError
 
 CHANCE_LINKS = 0.1  # for each row, above the score that is given even odds
 SLOPE = 2.5  # log-odds for each standard deviation of chance scores
+ROUNDS = 3
 MAX_DEGREE = 200  # triangles are counted among at most this many pairs a row
 
 
@@ -33,22 +36,29 @@ def calibrate(matrix: Any) -> tuple[Ints, Floats]:
     if not upper.nnz:
         return pairs, np.zeros(0)
     values = upper.data / abs(upper.data).max()
-    probabilities = special.expit(SLOPE * _above_chance(values, shape[0]))
     closed = values >= _transitive_level(pairs, values, shape[0])
-    return pairs, np.maximum(probabilities, closed * (0.9 + 0.1 * probabilities))
+    strangers = np.ones(len(pairs), bool)
+    for _ in range(ROUNDS):
+        probabilities = special.expit(SLOPE * _above_chance(values, strangers, shape[0]))
+        probabilities = np.maximum(probabilities, closed * (0.9 + 0.1 * probabilities))
+        first, second = cluster_graph(shape[0], pairs, probabilities)[pairs.T]
+        strangers = first != second
+        if strangers.sum() < shape[0]:  # Too few to measure chance by.
+            break
+    return pairs, probabilities
 
 
-def _above_chance(values: Floats, n: int) -> Floats:
+def _above_chance(values: Floats, strangers: Mask, n: int) -> Floats:
     """Return how many deviations each score lies above the best that chance usually gives."""
     shares = np.linspace(0.1, 0.7, 13)
     normal = special.ndtri(shares)
-    if np.ptp(np.quantile(values, shares)) < 1e-9:  # Chance gives one score only.
-        return np.where(values > max(np.median(values), 0) + 1e-9, 3.0, -3.0)
+    if np.ptp(np.quantile(values[strangers], shares)) < 1e-9:  # Chance gives one score only.
+        return np.where(values > max(np.median(values[strangers]), 0) + 1e-9, 3.0, -3.0)
     powers = (1.0, 0.5, 0.25, 0.0) if values.min() > 0 else ()
     scales = [special.boxcox(values, power) for power in powers] or [values]
-    scaled = max(scales, key=lambda s: np.corrcoef(np.quantile(s, shares), normal)[0, 1])
-    spread, centre = np.polyfit(normal, np.quantile(scaled, shares), 1)
-    bar = -special.ndtri(min(CHANCE_LINKS * n / 2 / len(values), 0.1))
+    scaled = max(scales, key=lambda s: np.corrcoef(np.quantile(s[strangers], shares), normal)[0, 1])
+    spread, centre = np.polyfit(normal, np.quantile(scaled[strangers], shares), 1)
+    bar = -special.ndtri(min(CHANCE_LINKS * n / 2 / strangers.sum(), 0.1))
     return np.asarray((scaled - centre) / spread - bar)
 
 

@@ -1,4 +1,4 @@
-"""Turning a sighting's chip into the descriptors that matching works on."""
+"""Turning a sighting's chip into the keypoints, descriptors and markings that matching works on."""
 
 from dataclasses import dataclass
 
@@ -6,44 +6,103 @@ import cv2
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 
 from pardus.arrays import Floats, Image, Mask
+from pardus.errors import PardusError
+from pardus.features import network
+from pardus.features.keypoints import cut_patches, even_out, find_keypoints
 
 CHIP_SIZE = 720
-FINGERPRINT = "coat-0"
+FINGERPRINT = "coat-0.5"
+AREA = 75_000  # pixels that every animal is scaled to cover, in its "frame"
+LONGEST = 800  # a frame's side is no longer than this
+CELL = 8  # and is a multiple of this
+KEYPOINTS = (420, 260, 140)  # at most, in the frame and at each half of its area
+UNIT = 127  # the length of a stored descriptor
+CONTRAST = 40  # the stored value of a marking of usual strength
+USABLE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    points: Floats
-    descriptors: NDArray[np.uint8]
-    size: Floats
-    quality: float
+    points: Floats  # (n, 2): x and y in the frame
+    levels: NDArray[np.uint8]  # (n,): how often the frame's area was halved to find each point
+    descriptors: NDArray[np.int8]  # (n, DIMENSIONS)
+    markings: NDArray[np.int8]  # the coat without shading or fur, at half the frame's size
+    depth: NDArray[np.uint8]  # like `markings`: how far inside the mask, and 0 outside
+    quality: float  # from 0 to 1
 
     @property
     def usable(self) -> bool:
-        return self.quality >= 0.1
+        """Whether the sighting would match another clear photo of its flank."""
+        return self.quality >= USABLE
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The frame's width and height."""
+        return 2 * self.depth.shape[1], 2 * self.depth.shape[0]
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save({k: np.asarray(v) for k, v in vars(self).items()})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
-        a = safetensors.numpy.load(data)
-        return cls(a["points"], a["descriptors"], a["size"], float(a["quality"]))
+        """The bytes may be a caller's, and compiled loops trust what passes these checks."""
+        try:
+            arrays = safetensors.numpy.load(data)
+            count, (height, width) = len(arrays["points"]), arrays["depth"].shape
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise PardusError("these bytes are not a description of a coat") from error
+        layout = {
+            "points": ("float32", (count, 2)),
+            "levels": ("uint8", (count,)),
+            "descriptors": ("int8", (count, network.DIMENSIONS)),
+            "markings": ("int8", (height, width)),
+            "depth": ("uint8", (height, width)),
+            "quality": ("float64", ()),
+        }
+        if not (
+            {name: (array.dtype.name, array.shape) for name, array in arrays.items()} == layout
+            and count <= sum(KEYPOINTS)
+            and all(2 * side in range(2 * CELL, LONGEST + 1, CELL) for side in (height, width))
+            and ((arrays["points"] >= 0) & (arrays["points"] < (2 * width, 2 * height))).all()
+            and (arrays["levels"] < len(KEYPOINTS)).all()
+            and 0 <= arrays["quality"] <= 1
+        ):
+            raise PardusError("this description of a coat is damaged")
+        quality = float(arrays.pop("quality"))
+        return cls(**arrays, quality=quality)
 
 
 def describe(chip: Image, mask: Mask) -> Features:
-    scale = 450 / max(mask.shape)
-    size = [max(round(side * scale), 8) for side in mask.shape[::-1]]
-    grey = cv2.resize(cv2.cvtColor(chip, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
-    grey = cv2.createCLAHE(2.0, (4, 4)).apply(grey)
-    sift = cv2.SIFT.create(contrastThreshold=0.02)
-    found = sift.detect(grey, cv2.resize(mask.astype(np.uint8), size))
-    keys = sorted({k.pt: k for k in found}.values(), key=lambda k: -k.response)[:600]
-    for key in keys:
-        key.angle = 0
-    raw = sift.compute(grey, keys)[1] if keys else np.zeros((0, 128))
-    root = np.sqrt(raw / (raw.sum(axis=1, keepdims=True) + 1e-6)) * 255
-    points = np.array([k.pt for k in keys], np.float32).reshape(-1, 2)
-    return Features(points, root.astype(np.uint8), np.array(size, np.float32), len(keys) / 600)
+    """Describe the coat inside `mask`, which has the chip's size."""
+    scale = min((AREA / max(mask.sum(), 1)) ** 0.5, LONGEST / max(mask.shape))
+    size = np.maximum(np.rint(np.multiply(mask.shape[::-1], scale / CELL)), 2).astype(int) * CELL
+    grey = cv2.cvtColor(chip, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    grey = np.maximum(cv2.resize(grey, size, interpolation=resampling), 0)
+    cover = cv2.resize(mask.astype(np.float32), size)
+
+    pictures, points, patches = [], [], []
+    for level, most in enumerate(KEYPOINTS):
+        smaller = np.rint(size * 0.5 ** (level / 2)).astype(int)
+        inside = (cv2.resize(cover, smaller) > 0.5).astype(np.float32)
+        pictures.append(even_out(cv2.resize(grey, smaller), inside))
+        found = find_keypoints(pictures[-1], inside, most)
+        points.append((found + 0.5) * size / smaller - 0.5)
+        patches.append(cut_patches(pictures[-1], found))
+    descriptors = network.describe_patches(np.concatenate(patches))
+
+    half = np.pad(cv2.resize(cover, size // 2) > 0.5, 1).astype(np.uint8)
+    depth = np.minimum(np.ceil(cv2.distanceTransform(half, cv2.DIST_L2, 3)[1:-1, 1:-1]), 255)
+    band = cv2.GaussianBlur(pictures[0], (0, 0), 0.8) - cv2.GaussianBlur(pictures[0], (0, 0), 4)
+    markings = cv2.resize(band, size // 2) * (depth > 0)
+    return Features(
+        np.concatenate(points).astype(np.float32),
+        np.repeat(np.arange(len(points), dtype=np.uint8), [len(found) for found in points]),
+        np.rint(descriptors * UNIT).astype(np.int8),
+        np.rint(markings * CONTRAST).clip(-127, 127).astype(np.int8),
+        depth.astype(np.uint8),
+        min(len(descriptors) / sum(KEYPOINTS), 1.0),
+    )

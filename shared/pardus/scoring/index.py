@@ -1,35 +1,72 @@
-"""Shortlisting the sightings that are worth comparing with a new one."""
+"""Shortlisting the sightings that are worth comparing with a new one.
+
+Each descriptor is filed under the nearest of a fixed set of words, with 64 bits that say where it
+lies beside that word. A query's descriptors look under their nearest words, and each close entry
+votes for its sighting and for the shift between the two places. A sighting scores by its best
+shift. Nothing is fitted to the project, so the index works from the first photo, and a
+sighting's score does not depend on what else is in it.
+"""
 
 import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from pardus.arrays import Ints
+from pardus.arrays import Floats, Ints, Mask
+from pardus.compiled import compiled
 from pardus.features.describe import Features
+
+VOCABULARY = Path(__file__).with_name("vocabulary.safetensors")
+SHORTLIST = 20
+PROBES = 5  # words that a query's descriptor looks under
+CLOSE = 22  # bits that may differ in an entry that votes
+PLACES = 64  # steps across a frame, each way
+SHIFTS = 8  # steps in a bin of shifts
+BINS = 2 * PLACES // SHIFTS
+BACKGROUND = 12  # chance puts about one vote in this many into a block of four bins
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
+    """Some sightings' entries, in order of word."""
+
     ids: Ints
-    codes: NDArray[np.uint8]
+    words: NDArray[np.uint16]
+    signatures: NDArray[np.uint64]
+    owners: NDArray[np.int32]  # positions in `ids`
+    places: NDArray[np.uint8]  # (entries, 2)
 
     @classmethod
     def build(cls, ids: Sequence[int], features: Sequence[Features]) -> "Segment":
-        codes = np.zeros((len(ids), 200, 128), np.uint8)
-        for row, one in zip(codes, features, strict=True):
-            row[: len(one.descriptors)] = one.descriptors[:200]
-        return cls(np.array(ids, np.int64), codes)
+        parts = []
+        for number, one in zip(ids, features, strict=True):
+            words, signatures = (column.ravel() for column in _encode(one, 1))
+            owners = np.zeros(len(words), np.int32)
+            parts.append(cls(np.array([number]), words, signatures, owners, _places(one)))
+        return cls.merge(parts)
 
     @classmethod
     def merge(cls, segments: Sequence["Segment"], drop: Collection[int] = ()) -> "Segment":
-        segments = [*segments, cls.build([], [])]
-        ids, first = np.unique(np.concatenate([s.ids for s in segments]), return_index=True)
+        """Join segments, keeping one copy of each sighting that is not in `drop`."""
+        segments = [*segments, _EMPTY]
+        given, words, signatures, owners, places = map(
+            np.concatenate, zip(*(vars(segment).values() for segment in segments), strict=True)
+        )
+        offsets = np.cumsum([0] + [len(segment.ids) for segment in segments[:-1]])
+        owners = owners + np.repeat(offsets, [len(segment.words) for segment in segments])
+        ids, first = np.unique(given, return_index=True)
         kept = ~np.isin(ids, list(drop))
-        return cls(ids[kept], np.concatenate([s.codes for s in segments])[first[kept]])
+        renumbered = np.full(len(given), -1, np.int32)
+        renumbered[first[kept]] = np.arange(kept.sum())
+        owners = renumbered[owners]
+        order = np.lexsort((owners, words))
+        order = order[owners[order] >= 0]
+        return cls(ids[kept], words[order], signatures[order], owners[order], places[order])
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(vars(self))
@@ -39,26 +76,134 @@ class Segment:
         return cls(**safetensors.numpy.load(data))
 
 
+_EMPTY = Segment(
+    *(np.zeros(0, kind) for kind in (np.int64, np.uint16, np.uint64, np.int32)),
+    np.zeros((0, 2), np.uint8),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shelf:
+    segment: Segment
+    starts: Ints  # where each word's entries begin
+    live: Mask  # the sightings that are neither removed nor in a later segment
+
+
 class Index:
+    """The segments that a process has loaded. Threads may share it."""
+
     def __init__(self) -> None:
-        self._codes: dict[int, NDArray[np.uint8]] = {}
+        self._shelves: dict[_Shelf, None] = {}
+        self._homes: dict[int, tuple[_Shelf, int]] = {}
         self._removed: set[int] = set()
         self._lock = threading.Lock()
 
     def add(self, segment: Segment) -> None:
+        """A sighting that is already here moves to this segment, and emptied segments go."""
+        starts = np.searchsorted(segment.words, np.arange(len(_words()) + 1)).astype(np.int32)
+        shelf = _Shelf(segment, starts, np.zeros(len(segment.ids), bool))
         with self._lock:
-            self._codes.update(zip(segment.ids.tolist(), segment.codes, strict=True))
+            for position, number in enumerate(segment.ids.tolist()):
+                if number not in self._removed:
+                    self._evict(number)
+                    self._homes[number], self._shelves[shelf] = (shelf, position), None
+                    shelf.live[position] = True
 
     def remove(self, ids: Collection[int]) -> None:
+        """Remove sightings for good, even from segments that are added later."""
         with self._lock:
             self._removed.update(ids)
+            for number in ids:
+                self._evict(number)
 
     def shortlist(self, features: Features, *, exclude: Collection[int] = ()) -> list[int]:
+        """Return up to SHORTLIST sightings, likeliest first."""
         with self._lock:
-            ids = sorted(self._codes.keys() - self._removed - set(exclude))
-        query = features.descriptors[:200].astype(np.float32)
-        if not ids or not len(query):
-            return []
-        best = np.array([(self._codes[i].astype(np.float32) @ query.T).max(axis=0) for i in ids])
-        votes = np.maximum(best - np.quantile(best, 0.8, axis=0), 0).sum(axis=1)
-        return [ids[i] for i in np.argsort(-votes, kind="stable")[:20]]
+            shelves = [(shelf, shelf.live.copy()) for shelf in self._shelves]
+        query = *_encode(features, PROBES), _places(features)
+        ids, votes = [_EMPTY.ids], [np.zeros(0, np.int64)]
+        for shelf, live in shelves:
+            part = shelf.segment
+            entries = shelf.starts, part.signatures, part.owners, part.places
+            ids.append(part.ids[live])
+            votes.append(_vote(*query, *entries, len(live))[live])
+        found, scores = np.concatenate(ids), np.concatenate(votes)
+        scores[np.isin(found, list(exclude))] = 0
+        best = np.lexsort((found, -scores))[:SHORTLIST]
+        return list(found[best[scores[best] > 0]].tolist())
+
+    def _evict(self, number: int) -> None:
+        if number in self._homes:
+            shelf, position = self._homes.pop(number)
+            shelf.live[position] = False
+            if not shelf.live.any():
+                del self._shelves[shelf]
+
+
+@cache
+def _words() -> Floats:
+    return safetensors.numpy.load_file(VOCABULARY)["words"].astype(np.float32)
+
+
+def _encode(features: Features, probes: int) -> tuple[NDArray[np.uint16], NDArray[np.uint64]]:
+    """Return each descriptor's nearest words (n, probes), and its signature under each."""
+    vocabulary, descriptors = _words(), features.descriptors.astype(np.float32)
+    nearness = descriptors @ vocabulary.T
+    nearness -= (vocabulary**2).sum(axis=1) / 2
+    words = np.empty((len(descriptors), probes), np.uint16)
+    for column in words.T:
+        column[:] = nearness.argmax(axis=1)
+        nearness[np.arange(len(column)), column] = -np.inf
+    bits = np.packbits(descriptors[:, None] > vocabulary[words], axis=2)
+    return words, bits.view(np.uint64)[..., 0]
+
+
+def _places(features: Features) -> NDArray[np.uint8]:
+    return np.asarray(features.points * PLACES // features.size, np.uint8)
+
+
+@compiled
+def _vote(
+    words: Ints,
+    asked: Ints,
+    places: Ints,
+    starts: Ints,
+    signatures: Ints,
+    owners: Ints,
+    filed_places: Ints,
+    count: int,
+) -> Ints:
+    shifts = np.zeros((count, BINS + 1, BINS + 1), np.int32)
+    voter, given = np.full(count, -1), np.zeros(count, np.int64)
+    for i in range(len(words)):
+        x, y = PLACES - places[i, 0], PLACES - places[i, 1]
+        for probe in range(words.shape[1]):
+            word, signature = words[i, probe], asked[i, probe]
+            for entry in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+                margin = CLOSE - _ones(signature ^ signatures[entry])
+                if margin > 0:
+                    owner = owners[entry]
+                    # A repetitive coat is no likelier for offering a descriptor many matches.
+                    given[owner] = given[owner] + 1 if voter[owner] == i else 1
+                    voter[owner] = i
+                    u, v = filed_places[entry, 0] + x, filed_places[entry, 1] + y
+                    shifts[owner, u // SHIFTS, v // SHIFTS] += 6 * margin**2 // given[owner] ** 2
+    best = np.zeros(count, np.int64)
+    for owner in range(count):
+        votes = shifts[owner]
+        chance = votes.sum() // BACKGROUND
+        for u in range(BINS):
+            for v in range(BINS):
+                block = votes[u, v] + votes[u + 1, v] + votes[u, v + 1] + votes[u + 1, v + 1]
+                best[owner] = max(best[owner], block - chance)
+    return best
+
+
+@compiled
+def _ones(bits: np.uint64) -> np.int64:
+    """Count the set bits. The compiler knows this idiom, and uses one instruction."""
+    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))

@@ -1,35 +1,62 @@
-"""The chance that two sightings show the same flank."""
+"""The chance that two sightings show the same flank. It depends on those two alone."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from pardus.arrays import Floats
+from pardus.arrays import Floats, Ints
 from pardus.features.describe import Features
+from pardus.scoring import judge, overlay
+from pardus.scoring.spots import Spots, grow, match_spots
 
-FINGERPRINT = "pair-0"
+FINGERPRINT = "pair-1"
+HOPELESS = 12.0  # support below which laying the coats over each other is not worth its time
+UNLIKELY = -6.0  # the log-odds of a pair with that support
+SHOWN = 200  # matched places
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     probability: float
-    score: float
-    points: Floats  # (n, 4): xa, ya, xb, yb as fractions of each chip, best first
+    score: float  # the log-odds, which still rank pairs whose probability rounds to 1
+    points: Floats  # (n, 4): xa, ya, xb, yb as fractions of each chip; any first few are spread
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    cells: Floats  # a row of measures for each cell where the coats overlap
+    overall: Floats
+    weights: Floats  # how well the warp explains each of the matched spots
 
 
 def compare(a: Features, b: Features) -> Match:
     if a.descriptors.tobytes() > b.descriptors.tobytes():
         match = compare(b, a)
         return Match(match.probability, match.score, match.points[:, [2, 3, 0, 1]])
-    if not len(a.points) or not len(b.points):
-        return Match(0.0, 0.0, np.zeros((0, 4)))
-    similarity = a.descriptors.astype(np.float32) @ b.descriptors.astype(np.float32).T
-    best = similarity.argmax(axis=1)
-    i = np.flatnonzero(similarity.argmax(axis=0)[best] == np.arange(len(best)))
-    p, q = a.points[i], b.points[best[i]]
-    u, v = (x[:, 0] + 1j * x[:, 1] for x in (p, q))
-    du, dv = u[:, None] - u, v[:, None] - v
-    support = ((abs(du) < 70) & (abs(du) > 6) & (abs(du - dv) < 0.3 * abs(du))).sum(axis=1)
-    kept = np.argsort(-support)[: (support >= 4).sum()]
-    probability = float(1 / (1 + np.exp((30 - len(kept)) / 4)))
-    return Match(probability, len(kept), np.hstack([p / a.size, q / b.size])[kept])
+    spots = match_spots(a, b)
+    if spots.support < HOPELESS:
+        score, shown = UNLIKELY + (spots.support - HOPELESS) / 2, spots.seeds[:0]
+    else:
+        evidence = gather(a, b, spots)
+        score = judge.log_odds(evidence.cells, evidence.overall)
+        shown = _spread(spots.places, evidence.weights)
+    points = np.hstack([spots.places / a.size, spots.targets / b.size])[shown]
+    return Match((1 + math.tanh(score / 2)) / 2, score, points)
+
+
+def gather(a: Features, b: Features, spots: Spots) -> Evidence:
+    """Lay `b` over `a`, starting from the matched spots, and measure how they agree."""
+    fitted, weights = grow(spots, a.size)
+    fitted = overlay.refine(a, b, fitted, spots, weights)
+    cells = overlay.measure(a, b, fitted, spots)
+    overall = np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500])
+    return Evidence(cells, overall, weights)
+
+
+def _spread(places: Floats, weights: Floats) -> Ints:
+    """Order the good matches: the best of each neighbourhood, then each one's second best..."""
+    best = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0.15 * weights.max())]
+    squares = places[best] // 32 @ np.array([1, 1000])
+    ranks = np.tril(squares[:, None] == squares).sum(axis=1)
+    return np.asarray(best[np.argsort(ranks, kind="stable")[:SHOWN]])
