@@ -1,22 +1,34 @@
 """Small catalogues with chosen pair probabilities, and no photos behind them."""
 
 from datetime import datetime
+from functools import cache
 from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import select
 
 from pardus.catalogue.projects import create_project
 from pardus.catalogue.tables import DONE, Pair, Photo, Sighting
+from pardus.photos.files import STORE_NAME
 from pardus.pipeline.clustering import cluster_project
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
 from pardus.review.questions import next_questions
+
+
+@cache
+def _empty_store():
+    with TemporaryDirectory() as folder:
+        Workspace.local(Path(folder), create=True).engine.dispose()
+        return Path(folder, STORE_NAME).read_bytes()
 
 
 class Survey:
     """Sightings 1 to n. Those in one of `groups` match strongly, and `pairs` adds other scores."""
 
     def __init__(self, folder, groups, pairs=(), *, left=(), frames=(), poor=(), met=()):
-        self.folder, self.workspace = folder, Workspace.local(folder, create=True)
+        (folder / STORE_NAME).write_bytes(_empty_store())
+        self.folder, self.workspace = folder, Workspace.local(folder)
         self.ids = sorted(i for group in groups for i in group)
         shared = {other: first for first, other in frames}
         scores = {pair: 0.999 for group in groups for pair in combinations(group, 2)} | dict(pairs)

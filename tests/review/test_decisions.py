@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -339,3 +340,18 @@ def test_corrections_survive_reprocessing_with_another_model(tmp_path):
     assert [row.status for row in studio.finish().values()] == ["empty", "identified", "person"]
     do(undo, hidden.action.id)
     assert studio.finish()["a.jpg"].flank_id == rows["a.jpg"].flank_id
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_regrouping_near_an_answer_gives_what_regrouping_everything_would(survey, seed):
+    rng = random.Random(seed)
+    near = [(a, b) for a in range(1, 61) for b in range(a + 1, min(a + 5, 61))]
+    pairs = {pair: rng.choice([0.25, 0.4, 0.6, 0.9]) for pair in rng.sample(near, 90)}
+    pairs = {pair: chance + rng.random() / 20 for pair, chance in pairs.items()}
+    s = survey([[i] for i in range(1, 61)], pairs, poor=range(1, 61, 3))
+    for first, second in rng.sample(sorted(pairs), 12):
+        with suppress(Contradiction):
+            s.do(answer, first, second, rng.choice(["same", "different", "different"]))
+    before = s.groups, s.each(lambda sighting: sighting.confidence)
+    s.start_afresh()
+    assert (s.groups, s.each(lambda sighting: sighting.confidence)) == before

@@ -14,6 +14,7 @@ from pardus.catalogue.projects import create_project
 from pardus.catalogue.tables import Action, Photo, Sighting
 from pardus.pipeline import intake, jobs
 from pardus.review.decisions import answer
+from pardus.web import guard
 from pardus.web.app import SECTIONS, create_app
 from pardus.web.host import Visitor
 from pardus.web.images import warp
@@ -238,6 +239,19 @@ def test_requests_that_are_too_large_are_refused_unread(visit, studio):
     assert client.post(f"{ROOT}/upload?path=a.jpg", content=iter([b"x"])).status_code == 411
     assert "photo" in client.post(f"{ROOT}/search", content=b"not a picture").json()["error"]
     assert len(studio.all(Photo)) == 7
+
+
+def test_files_beyond_those_being_taken_are_refused_at_once(visit, monkeypatch):
+    monkeypatch.setattr(guard, "MAX_FILES", 1)
+    client, replies = visit(), []
+
+    def send(*_):
+        replies.append(client.post(f"{ROOT}/upload?path=a.jpg", content=b"x").status_code)
+
+    monkeypatch.setattr(Tokens, "upload", send)  # so that a second arrives during the first
+    send()
+    send()
+    assert replies == [429, 200] * 2
 
 
 VALUES = st.sampled_from(["", "0", "-1", "1", "3", "9" * 30, "A1", "F3", "nan", "²", "%", "a\0"])

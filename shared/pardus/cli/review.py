@@ -44,8 +44,11 @@ def review(
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         signal.signal(getattr(signal, name), lambda *_: signal.raise_signal(signal.SIGINT))
     config = uvicorn.Config(laptop.app(), log_level="warning", timeout_graceful_shutdown=5)
-    with laptop, suppress(KeyboardInterrupt):
+    with laptop:
         typer.echo("Open this link, which works once. Press Ctrl+C here when you have finished.")
         typer.echo(f"http://{LOOPBACK}:{listener.getsockname()[1]}/login/{laptop.code}")
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        with suppress(OSError):  # The terminal may have gone.
+            typer.echo("Bringing sightings.csv and report.html up to date.")
     laptop.workspace.engine.dispose()

@@ -14,6 +14,7 @@ from pardus.photos.files import MAX_BYTES, TOO_LARGE
 from pardus.web.host import Host
 
 MAX_FORM = 2**18
+MAX_FILES = 12  # taken at once, since each holds memory and a thread
 PUBLIC = ("/static/", "/login", "/healthz")
 TAKE_FILES = ("/upload", "/search", "/deployments")
 HEADERS = {
@@ -43,7 +44,7 @@ class Guard:
     """Puts `visitor` and `csrf` in the request's state, or answers in the app's place."""
 
     def __init__(self, app: ASGIApp, host: Host) -> None:
-        self.app, self.host = app, host
+        self.app, self.host, self._files = app, host, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -54,7 +55,14 @@ class Guard:
             await send(message)
 
         refusal = await self._check(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive, send_with_headers)
+        holds_file = not refusal and scope.get("method") == "POST" and _takes_file(scope)
+        if holds_file and self._files >= MAX_FILES:
+            refusal = _refuse(429, "too many files are arriving at once; try again shortly")
+        self._files += holds_file
+        try:
+            await (refusal or self.app)(scope, receive, send_with_headers)
+        finally:
+            self._files -= holds_file
 
     async def _check(self, request: Request) -> Response | None:
         path, query, headers = request.scope["path"], request.scope["query_string"], request.headers
@@ -81,10 +89,14 @@ class Guard:
             return _refuse(403, "this request did not come from a Pardus page; reload the page")
         if "transfer-encoding" in headers:
             return _refuse(411, "a request must state its length")
-        is_file = path.endswith(TAKE_FILES) and request.state.visitor
+        is_file = _takes_file(request.scope)
         if int(headers.get("content-length", 0)) > (MAX_BYTES if is_file else MAX_FORM):
             return _refuse(413, TOO_LARGE if is_file else "the form is too large")
         return None
+
+
+def _takes_file(scope: Scope) -> bool:
+    return bool(scope["path"].endswith(TAKE_FILES) and not scope["path"].startswith(PUBLIC))
 
 
 def _refuse(status: int, message: str) -> Response:
