@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -18,12 +19,17 @@ from benchmarks.common import retakes
 from benchmarks.processes import cpu_seconds, megabytes, running
 from benchmarks.throughput import sources
 from pardus.catalogue.tables import Base
+from pardus.features.describe import Features
+from pardus.scoring.index import Index, Segment
 from pardus_services.runtime.server import SERVICES
 from tests.stack import Stack
 
 VOLUMES = (10_000, 1_000_000, 10_000_000)  # photos a day
 TARGET = 0.1  # the share of photos that show the species
+HELD = 10_000  # sightings in a project, since a search takes longer as it grows
+SEARCH = f"search of {HELD:,} sightings"
 BUSY = 0.7 * 86_400  # seconds a day that a core, or a lock, may be in use
+SCORING_LIMIT = 4 * 2**30  # bytes, as in k8s/base/scoring.yaml
 SERVERS = ("postgres", "minio", "nats")
 LOCK = "project lock"
 # Only a project's writer takes a transaction ID.
@@ -73,6 +79,19 @@ class Meter:
             time.sleep(2)
 
 
+def search_seconds(store):
+    """Time the shortlist over copies of the stored sightings, and scale that to HELD."""
+    found = [Features.from_bytes(store.get(key)) for key in store.keys("") if "/features-" in key]
+    part, index = Segment.build(range(len(found)), found), Index()
+    copies = [replace(part, ids=part.ids + n * len(found)) for n in range(4096 // len(found))]
+    index.add(Segment.merge(copies))
+    index.shortlist(found[0])
+    start = time.thread_time()
+    for features in found[:10]:
+        index.shortlist(features)
+    return (time.thread_time() - start) / len(found[:10]) * HELD / (len(copies) * len(found))
+
+
 def measure(stack, count):
     """Return the seconds and bytes for one photo of each kind, less what idling costs."""
     meter, costs = Meter(stack), {}
@@ -89,6 +108,7 @@ def measure(stack, count):
     steady = {name: megabytes(pid, "VmRSS") for name, pid in meter.pids.items()}
     meter.feed(list(retakes(sources("leopard"), 2, 24)))
     meter.db.close()
+    costs["Leopard"][SEARCH] = search_seconds(stack.backends.store)
     return costs, {n: (steady[n], megabytes(meter.pids[n], "VmHWM")) for n in SERVICES}
 
 
@@ -120,7 +140,7 @@ def report(costs, memory):
     stores = ("photos", "chips and descriptors", "index", "catalogue rows")
     rows = [
         [f"{n}, ms", *(f"{1000 * c[n]:.0f}" for c in costs.values())]
-        for n in (*SERVICES, *SERVERS, LOCK)
+        for n in (*SERVICES, SEARCH, *SERVERS, LOCK)
     ]
     rows += [[n, *(size(c[n]) for c in costs.values())] for n in stores]
     table(["For one photo", *costs], rows)
@@ -128,12 +148,15 @@ def report(costs, memory):
 
     names = costs["Empty"] + costs["Leopard"]
     cost = {n: (1 - TARGET) * costs["Empty"][n] + TARGET * costs["Leopard"][n] for n in names}
+    cost["scoring"] += cost[SEARCH]
     counted = {f"{n} pods": n for n in SERVICES} | {f"{n} cores": n for n in SERVERS}
     counted["Projects, at least"] = LOCK
     rows = [
         [label, *(math.ceil(v * cost[n] / BUSY) for v in VOLUMES)] for label, n in counted.items()
     ]
     rows += [[f"{n} a day", *(size(v * cost[n]) for v in VOLUMES)] for n in stores]
+    room = SCORING_LIMIT - 1e6 * memory["scoring"][1]
+    rows += [["Days to fill a scoring pod", *(f"{room / v / cost['index']:.3g}" for v in VOLUMES)]]
     table(["Photos a day", *(f"{v:,}" for v in VOLUMES)], rows)
     table(["Limit", "Photos a day"], [[n, f"{v:,.0f}"] for n, v in ceilings(cost)])
 

@@ -37,7 +37,7 @@ def feed(stack, count, pause):
     return samples
 
 
-def main(minutes=30.0, pause=5.0):
+def main(minutes=30.0, pause=6.0):
     with (
         tempfile.TemporaryDirectory() as folder,
         Stack.running(Path(folder, "stack"), settings={"PARDUS_THREADS": "1"}) as stack,

@@ -12,8 +12,8 @@ spec:
         - name: pardus
           args: [serve, gateway]
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {memory: 2Gi}
+            requests: {cpu: 500m, memory: 384Mi}
+            limits: {memory: 3Gi} # Each of 32 calls may hold a 64 MiB file.
           ports:
             - {name: web, containerPort: 8080}
           lifecycle:
@@ -50,4 +50,4 @@ spec:
     - type: Resource
       resource:
         name: cpu
-        target: {type: Utilization, averageUtilization: 80}
+        target: {type: AverageValue, averageValue: 700m} # A process can use about one core.

@@ -12,8 +12,8 @@ spec:
         - name: pardus
           args: [serve, scoring]
           resources:
-            requests: {cpu: 500m, memory: 1Gi}
-            limits: {memory: 4Gi}
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {memory: 4Gi} # It holds the index: see Capacity in docs/operations.md.
 ---
 apiVersion: v1
 kind: Service

@@ -12,7 +12,7 @@ spec:
         - name: pardus
           args: [serve, segmentation]
           resources:
-            requests: {cpu: 1, memory: 1Gi}
+            requests: {cpu: 1, memory: 1536Mi}
             limits: {memory: 3Gi}
           env:
             - name: PARDUS_THREADS # or torch would start one for each of the node's cores

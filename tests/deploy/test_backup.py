@@ -10,6 +10,7 @@ from pardus.operations.move import move
 from pardus.photos.files import STORE_NAME
 from pardus.pipeline import intake, upkeep
 from pardus.pipeline.scoring import Matcher
+from pardus_services.operations.doctor import examine
 from pardus_services.runtime import tokens
 from tests.deploy.survey import contents
 from tests.studio import portrait
@@ -109,6 +110,15 @@ def test_a_wiped_installation_cannot_wipe_its_backup(server, backup, install):
     back_up(server.workspace, backup)
     restore(fresh.workspace, backup)
     assert state(fresh) == before
+
+
+def test_a_new_disk_will_do_and_a_killed_runs_draft_is_cleared(server, tmp_path):
+    (tmp_path / "lost+found").mkdir()
+    back_up(server.workspace, tmp_path)
+    (tmp_path / ".partial1/0").mkdir(parents=True)
+    assert back_up(server.workspace, tmp_path).copied == 0
+    assert list(tmp_path.glob(".partial*")) == []
+    assert ("ok", "files") in [finding[:2] for finding in examine(tmp_path, deep=True)]
 
 
 def test_nothing_is_overwritten(server, backup, studio):

@@ -5,6 +5,7 @@ that keep results readable keep backups readable too.
 """
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from pardus.pipeline.workspace import Workspace
 from pardus.storage.folder import FolderStore, write_whole
 
 LABEL = "backup.json"
+OF_A_NEW_DISK = {"lost+found", ".DS_Store"}
 ROUNDS = 4
 SKIPPED_IDS = 10_000_000
 
@@ -42,7 +44,7 @@ def back_up(workspace: Workspace, folder: Path, progress: Progress = lambda *_: 
     """Bring `folder` up to date, copying only new blobs. A failure leaves the last backup whole."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / LABEL).exists():
-        if any(folder.iterdir()):
+        if {path.name for path in folder.iterdir()} - OF_A_NEW_DISK:
             raise PardusError(f"{folder} is neither empty nor a backup; choose a new folder")
         folder.chmod(0o700)
         _label(folder, None)
@@ -82,6 +84,8 @@ def _update(workspace: Workspace, folder: Path, progress: Progress) -> Summary:
     store = FolderStore(folder / "blobs")
     held, copied = set(store.keys("")), 0
     lost: list[str] = []
+    for abandoned in folder.glob(".partial*"):  # by a run that was killed
+        shutil.rmtree(abandoned)
     with TemporaryDirectory(prefix=".partial", dir=folder) as scratch:
         # A blob that is missing may belong to a photo deleted a moment ago. If so, it will not
         # be in the next round's catalogue.
@@ -102,8 +106,10 @@ def _update(workspace: Workspace, folder: Path, progress: Progress) -> Summary:
             catalogue.execute("PRAGMA journal_mode=DELETE")  # so that it opens on read-only media
         (draft / STORE_NAME).replace(folder / STORE_NAME)
     _label(folder, moment)
-    for key in held - keys.keys():
-        store.delete(key)
+    wanted = {key.lower() for key in keys}  # Some disks keep projects a and A in one folder.
+    for key in held:
+        if key.lower() not in wanted:
+            store.delete(key)
     return summary
 
 
