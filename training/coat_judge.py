@@ -3,17 +3,24 @@
 `python -m benchmarks.held_out` shows how it does on identities and species that it never saw.
 """
 
+import pickle
+from dataclasses import dataclass, replace
+
 import numpy as np
 import safetensors.numpy
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from pardus.scoring import judge, overlay
+from benchmarks import sets
+from pardus.features import describe
+from pardus.scoring import judge, pair
+from pardus.scoring.spots import match_spots
 
 HIDDEN, KINDS = 16, 6
 SAMPLED = 96  # cells of each pair in a step
 BATCH = 192
+FEW = 10  # flanks, in a set that has too few strangers of its own
 # Every set is given these odds, or the judge would learn each species' odds in our photos.
 STRANGERS = 8  # for each true pair among those that reach the judge
 
@@ -48,15 +55,52 @@ class Judge(nn.Module):
         return {name: values.numpy() for name, values in weights.items()}
 
 
-def fit(evidence, same, sets, steps=700):
-    """Return the weights that `judge` reads. Each pair has evidence, a truth, and a set's number."""
+@dataclass(frozen=True)
+class Example:
+    species: str
+    ends: tuple[int, int]  # positions in the set; later ones are flipped copies
+    flanks: tuple[int, int]
+    evidence: pair.Evidence
+
+
+def examples(name):
+    """Return a set's shortlisted pairs that reach the judge. They are kept for the next call."""
+    kept = sets.RESULTS / f"examples-{name}-{describe.FINGERPRINT}-{pair.FINGERPRINT}.pickle"
+    if kept.exists():
+        return [Example(*fields) for fields in pickle.loads(kept.read_bytes())]
+    labelled = sets.load(name)
+    cut = list(zip(labelled.chips, labelled.masks, strict=True))
+    features = [describe.describe(*one) for one in cut]
+    pairs, flanks = sets.shortlisted(features).tolist(), labelled.identities.tolist()
+    if len(set(flanks)) < FEW:  # A flipped coat is another animal's.
+        features += [
+            describe.describe(*(np.flip(x, k).copy() for x in c)) for k in (0, 1) for c in cut
+        ]
+        pairs += [(i, j) for i in range(len(cut)) for j in range(len(cut), len(features))]
+        flanks += [flank + FEW for flank in flanks] * 2
+    found = []
+    for i, j in pairs:
+        a, b = pair.in_order(features[i], features[j])
+        if (spots := match_spots(a, b)).support >= pair.HOPELESS:
+            evidence = pair.gather(a, b, spots)
+            evidence = replace(evidence, cells=evidence.cells.astype(np.float16))
+            found.append((name, (i, j), (flanks[i], flanks[j]), evidence))
+    kept.write_bytes(pickle.dumps(found))
+    return [Example(*fields) for fields in found]
+
+
+def fit(chosen, steps=700):
+    """Return the weights that `judge` reads."""
+    evidence = [one.evidence for one in chosen]
+    same = np.array([one.flanks[0] == one.flanks[1] for one in chosen])
+    species = np.unique([one.species for one in chosen], return_inverse=True)[1]
     torch.manual_seed(0)
     cells = torch.from_numpy(np.concatenate([one.cells for one in evidence])).float()
     counts = torch.tensor([len(one.cells) for one in evidence])
     overall = torch.from_numpy(np.array([one.overall for one in evidence])).float()
-    kinds = 2 * sets + same
+    kinds = 2 * species + same
     chances = torch.from_numpy(np.where(same, 1, 2) / np.bincount(kinds)[kinds])
-    chances *= torch.from_numpy(np.bincount(sets)[sets] ** 0.5)
+    chances *= torch.from_numpy(np.bincount(species)[species] ** 0.5)
     same, starts = torch.from_numpy(same).float(), counts.cumsum(0) - counts
     centre, spread = cells.mean(dim=0), cells.std(dim=0)
     cells = F.pad((cells - centre) / spread, (0, 0, 0, 1))
@@ -75,3 +119,9 @@ def fit(evidence, same, sets, steps=700):
         optimiser.step()
         schedule.step()
     return network.folded(centre, spread)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    every = [one for name in sets.SPECIES for one in examples(name)]
+    safetensors.numpy.save_file(fit(every), judge.WEIGHTS)

@@ -1,22 +1,26 @@
 """Grouping sightings by their pair probabilities, with no count of groups given.
 
-Links are taken strongest first, and two groups merge when the links between them, taken
+Links are taken best first, and two groups merge when the links between them, taken
 together, are convincing. Only links that share no burst count as separate evidence, and groups
 that had many chances to match and took few are held apart: so one false match, or one photo
 with two animals in its mask, cannot chain two groups.
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pardus.arrays import Floats, Ints
 
+Link: TypeAlias = tuple[float, int, int]  # log-odds above LINK's, and the two sightings
+
 LINK = 0.2  # weaker pairs have no say, so components of stronger ones cluster independently
 MERGE = 0.5  # what a lone link between two single sightings must reach
+SURE = 5.0  # a stronger link is taken no sooner
+WRONG_SIDE = 0.003  # the odds that a side is wrong, however sure it seems
 MISSED = 0.7  # log-odds against a merge for each burst of the smaller group that has no link
-ESTABLISHED = 3  # groups of this many bursts each never merge on a single link
+ESTABLISHED = 3  # groups of this many bursts each must convince without their best link
 
 
 def log_odds(probabilities: Floats | float) -> Floats:
@@ -31,7 +35,7 @@ class _Groups:
         self.events = events
         self.parent = list(range(len(events)))
         self.bursts = [{event} for event in events]
-        self.links: list[dict[int, list[tuple[float, int, int]]]] = [{} for _ in events]
+        self.links: list[dict[int, list[Link]]] = [{} for _ in events]
         self.barred: dict[int, set[int]] = defaultdict(set)
 
     def find(self, node: int) -> int:
@@ -60,18 +64,18 @@ class _Groups:
     def convincing(self, a: int, b: int) -> bool:
         if b in self.barred.get(a, ()):
             return False
-        used_a, used_b, evidence = set(), set(), 0.0
+        used_a, used_b, weights = set(), set(), []
         for weight, i, j in sorted(self.links[a][b], reverse=True):
             if self.find(i) != a:
                 i, j = j, i
             if self.events[i] not in used_a and self.events[j] not in used_b:
                 used_a.add(self.events[i])
                 used_b.add(self.events[j])
-                evidence += weight
+                weights.append(weight)
         chances = min(len(self.bursts[a]), len(self.bursts[b]))
-        if chances >= ESTABLISHED and len(used_a) == 1:
+        if chances >= ESTABLISHED and sum(weights[1:]) < _NEEDED:
             return False
-        return evidence - MISSED * (chances - len(used_a)) >= _NEEDED
+        return sum(weights) - MISSED * (chances - len(weights)) >= _NEEDED
 
 
 _NEEDED = float(log_odds(MERGE) - log_odds(LINK))
@@ -96,9 +100,7 @@ def cluster_graph(
     strong = probabilities >= LINK
     weights = (log_odds(probabilities[strong]) - log_odds(LINK)).tolist()
     ends = _rows(np.sort(np.reshape(pairs, (-1, 2))[strong], axis=1))
-    links = sorted(
-        ((w, i, j) for w, (i, j) in zip(weights, ends, strict=True) if i != j), reverse=True
-    )
+    links = _best_first([(w, i, j) for w, (i, j) in zip(weights, ends, strict=True) if i != j])
     for weight, i, j in links:
         groups.links[j][i] = groups.links[i].setdefault(j, [])
         groups.links[i][j].append((weight, i, j))
@@ -121,6 +123,35 @@ def cluster_graph(
                 refused.add(state)
     names: dict[int, int] = {}
     return np.array([names.setdefault(groups.find(i), len(names)) for i in range(n)], np.int64)
+
+
+def _best_first(links: list[Link]) -> list[Link]:
+    """Order links by strength and by the matches that their ends share.
+
+    A false link has few such witnesses, so it waits until the groups that it would join exist.
+    """
+    known: dict[int, set[int]] = defaultdict(set)
+    for weight, i, j in links:
+        if weight >= _NEEDED:
+            known[i].add(j)
+            known[j].add(i)
+
+    def merit(link: Link) -> tuple[float, Link]:
+        weight, i, j = link
+        ours, theirs = known[i] | {i, j}, known[j] | {i, j}
+        return min(weight, SURE) * len(ours & theirs) / len(ours | theirs), link
+
+    return sorted(links, key=merit, reverse=True)
+
+
+def heed_sides(pairs: Ints, probabilities: Floats, lefts: Floats) -> Floats:
+    """Doubt the pairs that seem to show opposite sides, which can match by the face they share.
+
+    `lefts` (n,) is the chance that each sighting shows a left flank.
+    """
+    a, b = lefts[pairs.T]
+    doubt = np.clip(2 * (a * b + (1 - a) * (1 - b)), WRONG_SIDE, 1)
+    return np.asarray(probabilities * doubt / (1 - probabilities * (1 - doubt)))
 
 
 def membership(n: int, pairs: Ints, probabilities: Floats, labels: Ints) -> Floats:

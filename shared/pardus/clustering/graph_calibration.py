@@ -59,7 +59,10 @@ def _above_chance(values: Floats, strangers: Mask, n: int) -> Floats:
     scaled = max(scales, key=lambda s: np.corrcoef(np.quantile(s[strangers], shares), normal)[0, 1])
     spread, centre = np.polyfit(normal, np.quantile(scaled[strangers], shares), 1)
     bar = -special.ndtri(min(CHANCE_LINKS * n / 2 / strangers.sum(), 0.1))
-    return np.asarray((scaled - centre) / spread - bar)
+    excess = (scaled - centre) / spread - bar
+    if len(above := excess[excess > 0]):  # Where matches stand far clear, cut well into the gap.
+        excess -= max(np.median(above) - 3, 0) / 4
+    return np.asarray(excess)
 
 
 def _transitive_level(pairs: Ints, values: Floats, n: int) -> float:

@@ -21,7 +21,7 @@ CELL = 8  # and is a multiple of this
 KEYPOINTS = (420, 260, 140)  # at most, in the frame and at each half of its area
 UNIT = 127  # the length of a stored descriptor
 CONTRAST = 40  # the stored value of a marking of usual strength
-USABLE = 0.2
+USABLE = 0.25  # the least quality at which matching nothing means a new flank
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,5 +104,17 @@ def describe(chip: Image, mask: Mask) -> Features:
         np.rint(descriptors * UNIT).astype(np.int8),
         np.rint(markings * CONTRAST).clip(-127, 127).astype(np.int8),
         depth.astype(np.uint8),
-        min(len(descriptors) / sum(KEYPOINTS), 1.0),
+        _quality(cv2.resize(grey, size // 2), markings, depth > 4, int(mask.sum())),
     )
+
+
+def _quality(grey: Floats, markings: Floats, trunk: Mask, pixels: int) -> float:
+    """Multiply what a match needs: contrast, markings that stand out of the grain, and pixels."""
+    if not trunk.any():
+        return 0.0
+    detail = abs(cv2.GaussianBlur(grey, (0, 0), 0.5) - cv2.GaussianBlur(grey, (0, 0), 2))
+    # Each is measured against the value at which it halves the quality.
+    contrast = np.quantile(detail[trunk], 0.7) / 2.5
+    boldness = abs(markings[trunk]).mean() / 0.25
+    needs = np.array([contrast**2, boldness**4, pixels / 90**2], np.float64)
+    return float(np.prod(needs / (1 + needs)))

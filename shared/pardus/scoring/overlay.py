@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pardus.arrays import Floats
+from pardus.arrays import Floats, Mask
 from pardus.compiled import compiled
 from pardus.features.describe import CELL, CONTRAST, Features
 from pardus.scoring import warp
@@ -12,69 +12,80 @@ from pardus.scoring.spots import Spots
 ROUNDS = 4
 STIFFNESS = 0.08
 ANCHORING = 0.3  # the weight that matched keypoints keep beside the markings
-MEASURES = 14
 
 
 def refine(a: Features, b: Features, fitted: Floats, spots: Spots, weights: Floats) -> Floats:
     """Adjust the warp until the markings line up: Lucas and Kanade's method, on a thin plate."""
     anchors = spots.places, spots.targets, warp.even(weights * ANCHORING)
     for _ in range(ROUNDS):
-        sums = _cell_sums(a.markings, a.depth, _warped(a, b, fitted))
+        sums = _cell_sums(a.markings, a.depth, _sample(a.depth, b.markings, b.depth, fitted))
         wishes = _wishes(sums, _correlation(_around(sums[..., :3], 3)), fitted)
         fitted = warp.fit(a.size, *map(np.vstack, zip(wishes, anchors, strict=True)), STIFFNESS)
     return fitted
 
 
 def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
-    """Return a row of MEASURES for each cell of `a` that lands on `b`."""
-    laid = _warped(a, b, fitted)
-    sums = _cell_sums(a.markings, a.depth, laid)
-    both = (a.depth > 1) & (laid[..., 3] > 1)
-    own, other = a.markings / np.float32(CONTRAST), laid[..., 0]
+    """Return a row of measures, each of about unit size, for each cell of `a` that lands on `b`."""
+    laid = _sample(a.depth, b.markings, b.depth, fitted)
+    sums = _cell_sums(a.markings, a.depth, laid)[..., :4]
     shared = sums[..., 3] >= 8
-    near, wide = (_around(sums[..., :4], cells)[shared] for cells in (3, 7))
-    strengths = np.sqrt(near[:, [0, 2]] / near[:, 3:])
-
-    # A warp can slide any stripe onto another. What it cannot fake is the change along a stripe.
-    along = _around(_slopes(own, other, both), 3)[shared].reshape(-1, 2, 3)
-    xx, xy, yy = along[:, 0].T
-    angle = np.arctan2(2 * xy, xx - yy)
-    swing = (along[..., 0] - along[..., 2]) * np.cos(angle)[:, None] / 2
-    swing += along[..., 1] * np.sin(angle)[:, None]
-    mean = (along[..., 0] + along[..., 2]) / 2
-    strong, weak = mean + swing, mean - swing
-
+    near, wide = (_around(sums, cells)[shared] for cells in (3, 7))
+    strengths = np.sqrt(abs(near[:, [0, 2]] / near[:, 3:]))
     centres = (np.argwhere(np.ones(shared.shape))[:, ::-1] * CELL + CELL / 2).astype(np.float32)
     carried = warp.carry(fitted, centres).reshape(*shared.shape, 2)
+    outlying = _off_centre(a, centres[shared.ravel()]) + _off_centre(b, carried[shared])
+
+    misses = ((warp.carry(fitted, spots.places) - spots.targets) ** 2).sum(axis=1)
+    matched = np.zeros(shared.shape, np.float32)
+    x, y = (spots.places // CELL).astype(int).T
+    np.add.at(matched, (y, x), spots.weights * np.exp(-misses / 18))
+    columns = [
+        _correlation(near),
+        _correlation(wide),
+        strengths.min(axis=1),
+        strengths.max(axis=1),
+        *_stripes(a, laid, shared, near[:, 0] + near[:, 2]),
+        np.minimum(np.minimum(a.depth, laid[..., 3])[2::4, 2::4][shared] / 20, 1),
+        *(np.minimum(strain[shared], 1.5) for strain in _strains(carried)),
+        *(np.sqrt(abs(_around(matched, cells)[shared])) for cells in (3, 9)),
+        np.minimum(outlying / 400, 1.5),  # Faces are alike, and seen from both sides.
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _stripes(a: Features, laid: Floats, shared: Mask, power: Floats) -> list[Floats]:
+    """Return the agreement across stripes and along them, how spotted, and how fine the coat is.
+
+    A warp can slide any stripe onto another. What it cannot fake is the change along a stripe.
+    """
+    both = (a.depth > 1) & (laid[..., 3] > 1)
+    slopes = _slopes(a.markings / np.float32(CONTRAST), laid[..., 0], both)
+    xx, xy, yy = _around(slopes, 3)[shared].reshape(-1, 2, 3).T
+    angle = np.arctan2(2 * xy[0], xx[0] - yy[0])
+    swing = (xx - yy) / 2 * np.cos(angle) + xy * np.sin(angle)
+    across, along = (xx + yy) / 2 + swing, (xx + yy) / 2 - swing
+    return [
+        across[1] / (across[0] + 0.3),
+        along[1] / (along[0] + 0.3),
+        np.sqrt(abs(along[0]) / (across[0] + 0.3)),
+        np.sqrt(abs(across[0]) / (power + 0.3)),
+    ]
+
+
+def _strains(carried: Floats) -> list[Floats]:
+    """Return how much the warp changes each cell's area and shape, and how much it bends."""
     down, across = np.gradient(carried / CELL, axis=(0, 1))
-    area = across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
+    area = np.maximum(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0], 0.1)
     skew = np.hypot(across[..., 0] - down[..., 1], across[..., 1] + down[..., 0])
     slopes = np.dstack([across, down])
     bending = np.linalg.norm(slopes - cv2.blur(slopes, (7, 7)), axis=2)
+    return [abs(np.log(area)), skew / np.sqrt(area), 3 * _around(bending, 3)]
 
-    misses = ((warp.carry(fitted, spots.places) - spots.targets) ** 2).sum(axis=1)
-    matched = np.zeros((*shared.shape, 1), np.float32)
-    x, y = (spots.places // CELL).astype(int).T
-    np.add.at(matched, (y, x, 0), spots.weights * np.exp(-misses / 18))
-    depth = np.minimum(a.depth, laid[..., 3])[2::4, 2::4][shared]
-    return np.column_stack(
-        [
-            _correlation(near),
-            _correlation(wide),
-            strengths.min(axis=1),
-            strengths.max(axis=1),
-            strong[:, 1] / (strong[:, 0] + 0.3),
-            weak[:, 1] / (weak[:, 0] + 0.3),
-            np.sqrt(np.maximum(weak[:, 0], 0) / (strong[:, 0] + 0.3)),
-            np.sqrt(np.maximum(strong[:, 0], 0) / (near[:, 0] + near[:, 2] + 0.3)),
-            np.minimum(depth / 20, 1),
-            np.minimum(abs(np.log(np.maximum(area[shared], 0.1))), 1.5),
-            np.minimum(skew / np.sqrt(np.maximum(area, 0.1)), 1.5)[shared],
-            np.minimum(3 * _around(bending, 3)[shared], 1.5),
-            np.sqrt(np.maximum(_around(matched, 3)[shared], 0)),
-            np.sqrt(np.maximum(_around(matched, 9)[shared], 0)),
-        ]
-    ).astype(np.float32)
+
+def _off_centre(features: Features, places: Floats) -> Floats:
+    moments = cv2.moments(features.depth)
+    centre = 2 * np.array([moments["m10"], moments["m01"]]) / max(moments["m00"], 1)
+    return np.asarray(np.hypot(*(places - centre).T))
 
 
 def _around(values: Floats, cells: int) -> Floats:
@@ -84,10 +95,6 @@ def _around(values: Floats, cells: int) -> Floats:
 def _correlation(sums: Floats) -> Floats:
     """Of sums that begin aa, ab, bb. It fades to 0 where there is nothing to see."""
     return np.asarray(sums[..., 1] / np.sqrt(sums[..., 0] * sums[..., 2] + 1))
-
-
-def _warped(a: Features, b: Features, fitted: Floats) -> Floats:
-    return _sample(a.depth, b.markings, b.depth, fitted)
 
 
 @compiled

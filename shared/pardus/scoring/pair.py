@@ -31,7 +31,7 @@ class Evidence:
 
 
 def compare(a: Features, b: Features) -> Match:
-    if a.descriptors.tobytes() > b.descriptors.tobytes():
+    if in_order(a, b)[0] is not a:
         match = compare(b, a)
         return Match(match.probability, match.score, match.points[:, [2, 3, 0, 1]])
     spots = match_spots(a, b)
@@ -43,6 +43,11 @@ def compare(a: Features, b: Features) -> Match:
         shown = _spread(spots.places, evidence.weights)
     points = np.hstack([spots.places / a.size, spots.targets / b.size])[shown]
     return Match((1 + math.tanh(score / 2)) / 2, score, points)
+
+
+def in_order(a: Features, b: Features) -> tuple[Features, Features]:
+    """Choose by content which coat is laid over which, so that the order given has no effect."""
+    return (b, a) if a.descriptors.tobytes() > b.descriptors.tobytes() else (a, b)
 
 
 def gather(a: Features, b: Features, spots: Spots) -> Evidence:

@@ -1,0 +1,118 @@
+from dataclasses import replace
+from itertools import combinations
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pardus.features.describe import describe
+from pardus.scoring import warp
+from pardus.scoring.index import Index, Segment
+from pardus.scoring.lnbnn import paper_scores
+from pardus.scoring.pair import compare
+from tests.matching.coats import cutout, described, survey
+
+SAME = np.equal.outer(*[np.arange(9) // 3] * 2)
+
+
+def index_of(*segments):
+    index = Index()
+    for segment in segments:
+        index.add(Segment.from_bytes(segment.to_bytes()))
+    return index
+
+
+def segment_of(ids):
+    return Segment.build(ids, [survey()[i] for i in ids])
+
+
+def test_a_coat_matches_its_other_views_and_no_other_coat():
+    for (i, a), (j, b) in combinations(enumerate(survey()), 2):
+        probability = compare(a, b).probability
+        assert probability > 0.95 if SAME[i, j] else probability < 0.1
+
+
+def test_the_order_of_a_pair_has_no_effect():
+    one, other = compare(*survey()[:2]), compare(*survey()[1::-1])
+    assert one.score == other.score
+    assert (one.points == other.points[:, [2, 3, 0, 1]]).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda chip, mask: ((chip * 0.3).astype(np.uint8), mask),
+        lambda chip, mask: (np.minimum(chip * 1.7, 255).astype(np.uint8), mask),
+        lambda chip, mask: (cv2.cvtColor(chip[..., 0], cv2.COLOR_GRAY2RGB), mask),
+        lambda chip, mask: (chip[:, 200:].copy(), mask[:, 200:]),
+    ],
+    ids=["dark", "bright", "infrared", "half out of frame"],
+)
+def test_a_match_survives(change):
+    assert compare(describe(*change(*cutout(0, 1))), described(0, 0)).probability > 0.9
+
+
+def test_a_mirrored_coat_is_another_flank():
+    mirrored = describe(*(part[:, ::-1].copy() for part in cutout(0, 1)))
+    assert compare(mirrored, described(0, 0)).probability < 0.1
+
+
+def test_matched_places_are_right_and_spread():
+    chip, mask = cutout(0, 0)
+    points = compare(described(0, 0), describe(chip[:, 60:].copy(), mask[:, 60:])).points
+    width = mask.shape[1]
+    assert np.quantile(abs(points[:, 0] * width - 60 - points[:, 2] * (width - 60)), 0.9) < 3
+    assert np.ptp(points[:20, 0]) > 0.35
+
+
+@given(st.integers(0, 10**6), st.integers(16, 200), st.integers(16, 200))
+def test_a_warp_recovers_an_affine_map_from_constraints_across_stripes(seed, width, height):
+    rng = np.random.default_rng(seed)
+    places = rng.uniform(0, (width, height), (300, 2)).astype(np.float32)
+    targets = places @ (np.eye(2) + rng.normal(0, 0.2, (2, 2))) + rng.normal(0, 30, 2)
+    angles = rng.uniform(0, np.pi, 300)
+    x, y = np.cos(angles), np.sin(angles)
+    slid = targets + np.column_stack([-y, x]) * rng.normal(0, 20, (300, 1))
+    precisions = np.column_stack([x * x, x * y, y * y]).astype(np.float32)
+    fitted = warp.fit((width, height), places, slid.astype(np.float32), precisions, 0.1)
+    assert abs(warp.carry(fitted, places) - targets).max() < 0.5
+
+
+def test_the_index_puts_a_coats_other_views_first():
+    index = index_of(segment_of(range(9)))
+    for i, features in enumerate(survey()):
+        assert {i, *index.shortlist(features, exclude=[i])[:2]} == set(np.flatnonzero(SAME[i]))
+
+
+def test_a_shortlist_is_the_same_however_the_index_is_cut_up():
+    parts = [segment_of(ids) for ids in ([8, 1], [], [0, 1, 2, 3], [7, 6, 5, 4])]
+    expected = index_of(segment_of(range(9))).shortlist(survey()[4])
+    for segments in (parts, parts[::-1], [Segment.merge(parts)], [*parts, Segment.merge(parts)]):
+        assert index_of(*segments).shortlist(survey()[4]) == expected
+
+
+def test_dropped_and_removed_sightings_never_return():
+    index = index_of(Segment.merge([segment_of(range(3))], drop=[1]))
+    assert index.shortlist(survey()[0]) == [0, 2]
+    index.remove([0, 2])
+    index.add(segment_of([0, 2]))
+    assert index.shortlist(survey()[0]) == []
+
+
+def test_the_papers_scores_favour_a_coats_own_views():
+    scores = paper_scores(survey()).toarray()
+    assert not scores.diagonal().any()
+    assert scores[SAME & ~np.eye(9, dtype=bool)].min() > 10 * scores[~SAME].max()
+
+
+def test_the_papers_scores_take_blank_and_lone_sightings():
+    blank = describe(np.zeros((16, 16, 3), np.uint8), np.ones((16, 16), bool))
+    first = survey()[0]
+    few = replace(
+        first, points=first.points[:1], levels=first.levels[:1], descriptors=first.descriptors[:1]
+    )
+    assert paper_scores([]).shape == (0, 0)
+    assert paper_scores([blank, first]).nnz == paper_scores([few, few]).nnz == 0
+    assert paper_scores([blank, *survey()[:2]]).nonzero()[0].tolist() == [1, 2]
