@@ -13,7 +13,7 @@ from tests.services.samples import METHODS, refusal
 
 pytestmark = pytest.mark.stack
 
-LOOPBACKS = {"0100007F", "0" * 24 + "01000000"}
+LOOPBACKS = {"0100007F", "0" * 16 + "FFFF00000100007F", "0" * 24 + "01000000"}
 ADMIN = {"admin"}
 REVIEW = {"review", *ADMIN}
 READ = {"read", *REVIEW}

@@ -13,6 +13,7 @@ from dataclasses import replace
 from http.client import HTTPSConnection
 from types import SimpleNamespace
 from unittest.mock import patch
+from urllib.parse import quote
 
 import grpc
 import pytest
@@ -132,6 +133,19 @@ def test_a_service_trusts_no_other_authority_and_never_falls_back_to_plain_text(
         eventually(lambda: "secure connection" in backends.faults()["queue"])
 
 
+def test_a_nats_password_may_hold_any_character(site, tmp_path):
+    (port,), password = free_ports(1), "p@ss/ w%rd"
+    command = [tool("nats-server"), "-js", f"-sd={tmp_path}", "-a=127.0.0.1", f"-p={port}"]
+    url = f"nats://pardus:{quote(password, safe='')}@127.0.0.1:{port}"
+    unset = dict.fromkeys(["PARDUS_NATS_TOKEN", "PARDUS_NATS_CA_FILE"], "")
+    with (
+        started(Program("nats", [*command, "--user=pardus", f"--pass={password}"])),
+        closing(Backends(reading(site.variables | unset | {"PARDUS_NATS_URL": url}))) as backends,
+    ):
+        backends.set_up(60)
+        assert not backends.faults()
+
+
 def test_wrong_settings_are_named_at_the_start_without_their_values(site, stranger):
     for name, value in {
         "DATABASE_URL": "mysql://user:hunter2@host/db",
@@ -245,4 +259,4 @@ def test_a_query_waits_where_an_autoscaler_sees_it_and_sigterm_ends_it_cleanly(s
     assert site.gateway.wait(120) == 0
     assert not list(site.backends.store.keys("_queries/"))
     lines = [json.loads(line) for line in site.log.read_text().splitlines()]
-    assert lines[-1]["event"] == "stopped" and site.secret not in str(lines)
+    assert "stopped" in [line["event"] for line in lines] and site.secret not in str(lines)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -87,6 +88,16 @@ def test_a_job_is_queued_once_until_it_is_acknowledged(backends):
     assert queue.lag("clustering", "live") == 1
     queue.acknowledge(delivery)
     assert eventually(lambda: queue.publish(job))
+
+
+def test_workers_that_race_for_a_job_all_get_an_answer_and_one_gets_the_job(backends):
+    queue = backends.queue
+    with ThreadPoolExecutor(4) as pool:
+        for photo in range(1, 151):
+            queue.publish(Job(stage="features", project="p", photo=photo))
+            (won,) = filter(None, pool.map(queue.take, ["features"] * 4, ["bulk"] * 4))
+            assert (won.job.photo, won.attempt) == (photo, 1)
+            queue.acknowledge(won)
 
 
 def test_live_photos_go_ahead_of_a_backfill_which_goes_in_batches(backends):

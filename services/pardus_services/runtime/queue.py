@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import nats.errors
 from nats.aio.client import Client
@@ -77,9 +78,12 @@ class Queue:
         async def note(error: Exception) -> None:
             self._last_error = str(error) or type(error).__name__
 
-        settings, ca_file = self._settings, self._settings.nats_ca_file
+        settings = self._settings
+        url, ca_file = settings.nats_url, settings.nats_ca_file
         await self._nats.connect(
-            str(settings.nats_url),
+            f"{url.scheme}://{url.host}:{url.port or 4222}",
+            user=url.username and unquote(url.username),
+            password=url.password and unquote(url.password),
             token=settings.nats_token.get_secret_value() if settings.nats_token else None,
             tls=ssl.create_default_context(cafile=ca_file) if ca_file else None,
             max_reconnect_attempts=-1,
@@ -158,10 +162,30 @@ class Queue:
 
     def take(self, stage: str, lane: str) -> Delivery | None:
         """Lease one job, without waiting. No pull stays open, so none can strand a job."""
-        subject = f"$JS.API.CONSUMER.MSG.NEXT.{STREAM}.{stage}-{lane}"
-        request = self._nats.request(subject, b'{"batch":1,"no_wait":true}', PATIENCE, True)
-        message = self._call(request)
-        return Delivery(Job.FromString(message.data), message) if message.reply else None
+        message = self._call(self._pull(f"{stage}-{lane}"))
+        return Delivery(Job.FromString(message.data), message) if message else None
+
+    async def _pull(self, consumer: str) -> Msg | None:
+        """The server never answers a pull whose job another worker has won, so look for that."""
+        replies: list[Msg] = []
+        answered = asyncio.Event()
+
+        async def heard(message: Msg) -> None:
+            replies.append(message)
+            answered.set()
+
+        inbox = await self._nats.subscribe(self._nats.new_inbox(), cb=heard)
+        try:
+            subject = f"$JS.API.CONSUMER.MSG.NEXT.{STREAM}.{consumer}"
+            await self._nats.publish(subject, b'{"batch":1,"no_wait":true}', inbox.subject)
+            for _ in range(PATIENCE * 10):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(answered.wait(), 0.1)
+                if replies or not (await self._streams.consumer_info(STREAM, consumer)).num_pending:
+                    break
+        finally:  # Draining hears a job that is already on its way.
+            await (inbox.unsubscribe() if replies else inbox.drain())  # type: ignore[no-untyped-call]
+        return next((message for message in replies if message.reply), None)
 
     @contextmanager
     def holding(self, deliveries: Sequence[Delivery]) -> Iterator[None]:

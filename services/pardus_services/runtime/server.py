@@ -5,10 +5,11 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from typing import NamedTuple, Protocol
+from contextlib import closing, suppress
+from typing import Any, NamedTuple, Protocol, cast
 
 import grpc
+from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
@@ -64,6 +65,19 @@ class Service(Protocol):
         """Work until `backends.stopping` is set."""
 
 
+class _Symbols:
+    """Protobuf's pool for reflection, which by itself cannot find a method's file."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(descriptor_pool.Default(), name)
+
+    def FindFileContainingSymbol(self, symbol: str) -> Any:
+        pool = descriptor_pool.Default()
+        with suppress(KeyError):
+            return pool.FindMethodByName(symbol).containing_service.file
+        return pool.FindFileContainingSymbol(symbol)
+
+
 def stop_on_signals(stopping: threading.Event) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         # Setting the event here could deadlock on a lock that the interrupted code holds.
@@ -94,7 +108,9 @@ def serve(name: str) -> None:
         checks.set("", NOT_SERVING)
         checks.set("liveness", SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-        reflection.enable_server_reflection([*apis, health.SERVICE_NAME], server)
+        reflection.enable_server_reflection(
+            [*apis, health.SERVICE_NAME], server, cast(Any, _Symbols())
+        )
         _listen(server, settings)
         probes = _probes(checks, settings)
         threading.Thread(target=_report, args=(backends, checks, apis), daemon=True).start()

@@ -130,7 +130,10 @@ class Worker(ABC):
         # Until now this job's own subject refused anyone who asked for it to be done again.
         for again in [] if job.query.id else self._owed_after(job):
             if again.stage == job.stage and again.revision != job.revision:
-                self.queue.publish(again)
+                for pause in (0.01, 0.05, 0.2):  # A cluster frees the subject a moment later.
+                    if self.queue.publish(again):
+                        break
+                    time.sleep(pause)
 
     def _owed_after(self, job: Job) -> list[Job]:
         with self.workspace.reading() as db:
