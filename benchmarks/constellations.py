@@ -49,7 +49,7 @@ def agreement(first, second):
 
 
 def scored(name):
-    """Return each pair's two scores, whether it is one flank, and the spots' CPU seconds a photo."""
+    """Return each pair's two scores, whether it is one flank, and CPU seconds a photo."""
     photos = sets.load(name)
     flanks = [np.flatnonzero(photos.identities == i) for i in np.unique(photos.identities)]
     most = None if len(photos.names) <= PHOTOS else PER_FLANK
@@ -60,10 +60,10 @@ def scored(name):
     seconds = (time.process_time() - start) / len(chosen)
     i, j = np.transpose(list(combinations(range(len(chosen)), 2)))
     scores = [
-        (max(compare(coats[a], coats[b]).score, 0), agreement(layouts[a], layouts[b]))
+        (compare(coats[a], coats[b]).score, agreement(layouts[a], layouts[b]))
         for a, b in zip(i, j, strict=True)
     ]
-    return np.log1p(scores), photos.identities[chosen[i]] == photos.identities[chosen[j]], seconds
+    return np.arcsinh(scores), photos.identities[chosen[i]] == photos.identities[chosen[j]], seconds
 
 
 def main():

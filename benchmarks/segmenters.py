@@ -5,8 +5,8 @@
 MASKRCNN is the model from `python -m benchmarks.maskrcnn`. NAME picks rows of the table.
 """
 
+import shutil
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from benchmarks.common import DATA
+from benchmarks.sets import RESULTS
 from pardus import api
 from pardus.evaluation import LABEL_COLUMNS, evaluate
 from pardus.exchange.masks import read_examples
@@ -23,7 +24,7 @@ from pardus.segmentation.base import frame_mask
 from pardus.segmentation.confusion import confusion
 from pardus.segmentation.methods import METHODS, load_segmenter
 
-TIGER_FLANKS, TIGER_PHOTOS = 16, 3
+TIGER_FLANKS, TIGER_PHOTOS = 12, 3
 
 
 def people_masks():
@@ -61,24 +62,24 @@ def score(find, pairs):
 
 
 def some_tigers(folder):
-    """Link the first photos of the first flanks that have enough."""
+    """Copy the first photos of the first flanks that have enough."""
     flanks = defaultdict(list)
     for row in read_table(DATA / "tigers" / "labels.csv", LABEL_COLUMNS, required=LABEL_COLUMNS):
         flanks[row["identity"]].append(row["image"])
-    folder.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
     for names in [names for names in flanks.values() if len(names) >= TIGER_PHOTOS][:TIGER_FLANKS]:
         for name in names[:TIGER_PHOTOS]:
-            (folder / name).symlink_to((DATA / "tigers" / "images" / name).resolve())
+            shutil.copyfile(DATA / "tigers" / "images" / name, folder / name)
     return folder
 
 
 def amis(method, model):
-    with tempfile.TemporaryDirectory() as name:
-        sets = {"leopard": DATA / "leopards" / "images", "tiger": some_tigers(Path(name, "photos"))}
-        for species, photos in sets.items():
-            out = Path(name, species)
-            api.identify(photos, out, species=species, segmenter=method, model=model)
-            yield evaluate(out, DATA / f"{species}s" / "labels.csv").ami
+    work = RESULTS / "segmenters"
+    sets = {"leopard": DATA / "leopards" / "images", "tiger": some_tigers(work / "tigers")}
+    for species, photos in sets.items():
+        out = work / f"{method}-{species}"
+        api.identify(photos, out, species=species, segmenter=method, model=model)
+        yield evaluate(out, DATA / f"{species}s" / "labels.csv").ami
 
 
 def main(maskrcnn, *names):
