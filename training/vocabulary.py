@@ -1,5 +1,6 @@
 """Fit the index's words to the descriptors of generated coats: python -m training.vocabulary."""
 
+import cv2
 import faiss
 import numpy as np
 import safetensors.numpy
@@ -15,9 +16,10 @@ WORDS = 1024
 def fit():
     rng = np.random.default_rng(1)
     found = []
-    for family in (coat_views.stripes, coat_views.lines, coat_views.spots) * 60:
+    for family in (coat_views.stripes, coat_views.lines, coat_views.spots, coat_views.spots) * 45:
         coat = coat_views.coat(rng, family)
-        for picture in (coat, coat[::-1, ::-1].copy()) * 2:
+        finer = cv2.resize(np.tile(coat, (2, 2)), None, fx=0.7, fy=0.7)  # as at a coarser level
+        for picture in (coat, finer, coat[::-1, ::-1].copy(), finer[::-1, ::-1].copy()):
             pairs = coat_views.patch_pairs(rng, picture, family is coat_views.lines)
             found.append(describe_patches(np.concatenate([pairs[:, 0], pairs[:, 1]])))
     means = faiss.Kmeans(DIMENSIONS, WORDS, niter=8, seed=0)

@@ -93,6 +93,16 @@ def test_a_shortlist_is_the_same_however_the_index_is_cut_up():
         assert index_of(*segments).shortlist(survey()[4]) == expected
 
 
+def test_a_long_burst_does_not_hide_another_visit():
+    index = index_of(Segment.build(range(80), [survey()[0]] * 50 + [survey()[1]] * 30))
+    assert max(index.shortlist(survey()[0])) >= 50
+
+
+def test_a_query_that_must_skip_most_words_still_finds_its_coat(monkeypatch):
+    monkeypatch.setattr("pardus.scoring.index.BUDGET", 10_000)
+    assert set(index_of(segment_of(range(9))).shortlist(survey()[4])[:3]) == {3, 4, 5}
+
+
 def test_dropped_and_removed_sightings_never_return():
     index = index_of(Segment.merge([segment_of(range(3))], drop=[1]))
     assert index.shortlist(survey()[0]) == [0, 2]

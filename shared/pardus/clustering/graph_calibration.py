@@ -53,7 +53,7 @@ def _above_chance(values: Floats, strangers: Mask, n: int) -> Floats:
     shares = np.linspace(0.1, 0.7, 13)
     normal = special.ndtri(shares)
     if np.ptp(np.quantile(values[strangers], shares)) < 1e-9:  # Chance gives one score only.
-        return np.where(values > max(np.median(values[strangers]), 0) + 1e-9, 3.0, -3.0)
+        return np.where(values > np.median(values[strangers]).clip(0) + 1e-9, 3.0, -3.0)
     powers = (1.0, 0.5, 0.25, 0.0) if values.min() > 0 else ()
     scales = [special.boxcox(values, power) for power in powers] or [values]
     scaled = max(scales, key=lambda s: np.corrcoef(np.quantile(s[strangers], shares), normal)[0, 1])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from safetensors import SafetensorError
 
-from pardus.arrays import Floats, Image, Mask
+from pardus.arrays import Floats, Image, Ints, Mask
 from pardus.errors import PardusError
 from pardus.features import network
 from pardus.features.keypoints import cut_patches, even_out, find_keypoints
@@ -88,7 +88,7 @@ def describe(chip: Image, mask: Mask) -> Features:
     for level, most in enumerate(KEYPOINTS):
         smaller = np.rint(size * 0.5 ** (level / 2)).astype(int)
         inside = (cv2.resize(cover, smaller) > 0.5).astype(np.float32)
-        pictures.append(even_out(cv2.resize(grey, smaller), inside))
+        pictures.append(even_out(_resize(grey, smaller), inside))
         found = find_keypoints(pictures[-1], inside, most)
         points.append((found + 0.5) * size / smaller - 0.5)
         patches.append(cut_patches(pictures[-1], found))
@@ -97,15 +97,19 @@ def describe(chip: Image, mask: Mask) -> Features:
     half = np.pad(cv2.resize(cover, size // 2) > 0.5, 1).astype(np.uint8)
     depth = np.minimum(np.ceil(cv2.distanceTransform(half, cv2.DIST_L2, 3)[1:-1, 1:-1]), 255)
     band = cv2.GaussianBlur(pictures[0], (0, 0), 0.8) - cv2.GaussianBlur(pictures[0], (0, 0), 4)
-    markings = cv2.resize(band, size // 2) * (depth > 0)
+    markings = _resize(band, size // 2) * (depth > 0)
     return Features(
         np.concatenate(points).astype(np.float32),
         np.repeat(np.arange(len(points), dtype=np.uint8), [len(found) for found in points]),
         np.rint(descriptors * UNIT).astype(np.int8),
         np.rint(markings * CONTRAST).clip(-127, 127).astype(np.int8),
         depth.astype(np.uint8),
-        _quality(cv2.resize(grey, size // 2), markings, depth > 4, int(mask.sum())),
+        _quality(_resize(grey, size // 2), markings, depth > 4, int(mask.sum())),
     )
+
+
+def _resize(picture: ArrayLike, size: Ints) -> Floats:
+    return np.asarray(cv2.resize(np.asarray(picture), size.tolist()))
 
 
 def _quality(grey: Floats, markings: Floats, trunk: Mask, pixels: int) -> float:

@@ -3,8 +3,8 @@
 Each descriptor is filed under the nearest of a fixed set of words, with 64 bits that say where it
 lies beside that word. A query's descriptors look under their nearest words, and each close entry
 votes for its sighting and for the shift between the two places. A sighting scores by its best
-shift. Nothing is fitted to the project, so the index works from the first photo, and a
-sighting's score does not depend on what else is in it.
+shift. Nothing is fitted to the project, so the index works from the first photo. In a large
+project a query looks only under its rarer words, which are the cheapest and say the most.
 """
 
 import threading
@@ -22,8 +22,10 @@ from pardus.compiled import compiled
 from pardus.features.describe import Features
 
 VOCABULARY = Path(__file__).with_name("vocabulary.safetensors")
-SHORTLIST = 20
+# The best, and a few from further down: else a long burst's frames would meet only each other.
+RANKS = np.array([*range(18), 26, 40, 60, 90, 135, 200, 300, 450])
 PROBES = 5  # words that a query's descriptor looks under
+BUDGET = 300_000_000  # entries that one query reads
 CLOSE = 22  # bits that may differ in an entry that votes
 PLACES = 64  # steps across a frame, each way
 SHIFTS = 8  # steps in a bin of shifts
@@ -45,9 +47,11 @@ class Segment:
     def build(cls, ids: Sequence[int], features: Sequence[Features]) -> "Segment":
         parts = []
         for number, one in zip(ids, features, strict=True):
-            words, signatures = (column.ravel() for column in _encode(one, 1))
+            words, signatures = _encode(one, 1)
             owners = np.zeros(len(words), np.int32)
-            parts.append(cls(np.array([number]), words, signatures, owners, _places(one)))
+            parts.append(
+                cls(np.array([number]), words[:, 0], signatures[:, 0], owners, _places(one))
+            )
         return cls.merge(parts)
 
     @classmethod
@@ -77,7 +81,10 @@ class Segment:
 
 
 _EMPTY = Segment(
-    *(np.zeros(0, kind) for kind in (np.int64, np.uint16, np.uint64, np.int32)),
+    np.zeros(0, np.int64),
+    np.zeros(0, np.uint16),
+    np.zeros(0, np.uint64),
+    np.zeros(0, np.int32),
     np.zeros((0, 2), np.uint8),
 )
 
@@ -96,6 +103,7 @@ class Index:
         self._shelves: dict[_Shelf, None] = {}
         self._homes: dict[int, tuple[_Shelf, int]] = {}
         self._removed: set[int] = set()
+        self._lengths = np.zeros(len(_words()), np.int64)  # each word's entries, on all shelves
         self._lock = threading.Lock()
 
     def add(self, segment: Segment) -> None:
@@ -108,6 +116,8 @@ class Index:
                     self._evict(number)
                     self._homes[number], self._shelves[shelf] = (shelf, position), None
                     shelf.live[position] = True
+            if shelf in self._shelves:
+                self._lengths += np.diff(starts)
 
     def remove(self, ids: Collection[int]) -> None:
         """Remove sightings for good, even from segments that are added later."""
@@ -117,11 +127,13 @@ class Index:
                 self._evict(number)
 
     def shortlist(self, features: Features, *, exclude: Collection[int] = ()) -> list[int]:
-        """Return up to SHORTLIST sightings, likeliest first."""
+        """Return the sightings at RANKS by their votes, likeliest first."""
+        words, signatures = _encode(features, PROBES)
         with self._lock:
+            lengths = self._lengths[words]
             shelves = [(shelf, shelf.live.copy()) for shelf in self._shelves]
-        query = *_encode(features, PROBES), _places(features)
-        ids, votes = [_EMPTY.ids], [np.zeros(0, np.int64)]
+        query = words, signatures, _affordable(lengths), _places(features)
+        ids, votes = [_EMPTY.ids], [_EMPTY.ids]
         for shelf, live in shelves:
             part = shelf.segment
             entries = shelf.starts, part.signatures, part.owners, part.places
@@ -129,7 +141,7 @@ class Index:
             votes.append(_vote(*query, *entries, len(live))[live])
         found, scores = np.concatenate(ids), np.concatenate(votes)
         scores[np.isin(found, list(exclude))] = 0
-        best = np.lexsort((found, -scores))[:SHORTLIST]
+        best = np.lexsort((found, -scores))[RANKS[len(found) > RANKS]]
         return list(found[best[scores[best] > 0]].tolist())
 
     def _evict(self, number: int) -> None:
@@ -138,6 +150,7 @@ class Index:
             shelf.live[position] = False
             if not shelf.live.any():
                 del self._shelves[shelf]
+                self._lengths -= np.diff(shelf.starts)
 
 
 @cache
@@ -158,6 +171,14 @@ def _encode(features: Features, probes: int) -> tuple[NDArray[np.uint16], NDArra
     return words, bits.view(np.uint64)[..., 0]
 
 
+def _affordable(lengths: Ints) -> Mask:
+    """Choose the words to look under, within BUDGET: short lists, and each descriptor's nearest."""
+    order = np.argsort(lengths * np.arange(1, PROBES + 1), axis=None, kind="stable")
+    chosen = np.zeros(lengths.shape, bool)
+    chosen.flat[order] = lengths.flat[order].cumsum() <= BUDGET
+    return chosen
+
+
 def _places(features: Features) -> NDArray[np.uint8]:
     return np.asarray(features.points * PLACES // features.size, np.uint8)
 
@@ -166,6 +187,7 @@ def _places(features: Features) -> NDArray[np.uint8]:
 def _vote(
     words: Ints,
     asked: Ints,
+    chosen: Mask,
     places: Ints,
     starts: Ints,
     signatures: Ints,
@@ -178,6 +200,8 @@ def _vote(
     for i in range(len(words)):
         x, y = PLACES - places[i, 0], PLACES - places[i, 1]
         for probe in range(words.shape[1]):
+            if not chosen[i, probe]:
+                continue
             word, signature = words[i, probe], asked[i, probe]
             for entry in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
                 margin = CLOSE - _ones(signature ^ signatures[entry])
@@ -190,12 +214,14 @@ def _vote(
                     shifts[owner, u // SHIFTS, v // SHIFTS] += 6 * margin**2 // given[owner] ** 2
     best = np.zeros(count, np.int64)
     for owner in range(count):
-        votes = shifts[owner]
-        chance = votes.sum() // BACKGROUND
+        votes, most, total = shifts[owner], 0, 0
         for u in range(BINS):
             for v in range(BINS):
-                block = votes[u, v] + votes[u + 1, v] + votes[u, v + 1] + votes[u + 1, v + 1]
-                best[owner] = max(best[owner], block - chance)
+                most = max(
+                    most, votes[u, v] + votes[u + 1, v] + votes[u, v + 1] + votes[u + 1, v + 1]
+                )
+                total += votes[u, v]
+        best[owner] = most - total // BACKGROUND
     return best
 
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from pardus.arrays import Floats
 from pardus.features.describe import UNIT, Features
+from pardus.features.network import DIMENSIONS
 from pardus.scoring.spots import arrange, grow
 
 # Equation 1 sets the nearest descriptor against the second. HotSpotter, whose scores the paper
@@ -29,7 +30,7 @@ def paper_scores(features: Sequence[Features]) -> sparse.csr_array:
     owners = np.repeat(np.arange(len(features)), counts)
     starts = np.cumsum(counts) - counts
     index = _index(descriptors)
-    for query in np.flatnonzero(counts):
+    for query in np.flatnonzero(counts).tolist():
         squares, found = index.search(descriptors[owners == query], NEIGHBOURS + 1 + OWN)
         foreign = (found >= 0) & (owners[found] != query)
         ranks = foreign.cumsum(axis=1)
@@ -37,7 +38,8 @@ def paper_scores(features: Sequence[Features]) -> sparse.csr_array:
         rows, columns = np.nonzero(foreign & (ranks <= NEIGHBOURS))
         hits, deltas = found[rows, columns], normalisers[rows] - squares[rows, columns]  # (1)
         votes = np.bincount(owners[hits], deltas)
-        for other in np.argsort(-votes, kind="stable")[: min(CANDIDATES, np.count_nonzero(votes))]:
+        best = np.argsort(-votes, kind="stable")[: min(CANDIDATES, np.count_nonzero(votes))]
+        for other in best.tolist():
             theirs = np.flatnonzero(owners[hits] == other)
             theirs = theirs[np.unique(rows[theirs], return_index=True)[1]]  # one for each query
             ends = rows[theirs], hits[theirs] - starts[other]
@@ -50,7 +52,7 @@ def paper_scores(features: Sequence[Features]) -> sparse.csr_array:
 
 def _index(descriptors: Floats) -> faiss.Index:
     lists = max(int(len(descriptors) ** 0.5) // 2, 1)
-    index = faiss.index_factory(descriptors.shape[1], f"IVF{lists},Flat")
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(DIMENSIONS), DIMENSIONS, lists)
     index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 64
     index.train(descriptors)
     index.add(descriptors)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pardus.arrays import Floats, Mask
+from pardus.arrays import Floats, Ints, Mask
 from pardus.compiled import compiled
 from pardus.features.describe import CELL, CONTRAST, Features
 from pardus.scoring import warp
@@ -18,20 +18,23 @@ def refine(a: Features, b: Features, fitted: Floats, spots: Spots, weights: Floa
     """Adjust the warp until the markings line up: Lucas and Kanade's method, on a thin plate."""
     anchors = spots.places, spots.targets, warp.even(weights * ANCHORING)
     for _ in range(ROUNDS):
-        sums = _cell_sums(a.markings, a.depth, _sample(a.depth, b.markings, b.depth, fitted))
+        sums = _cell_sums(a.markings, _sample(a.depth, b.markings, b.depth, fitted))
         wishes = _wishes(sums, _correlation(_around(sums[..., :3], 3)), fitted)
-        fitted = warp.fit(a.size, *map(np.vstack, zip(wishes, anchors, strict=True)), STIFFNESS)
+        places, targets, precisions = map(np.vstack, zip(wishes, anchors, strict=True))
+        fitted = warp.fit(a.size, places, targets, precisions, STIFFNESS)
     return fitted
 
 
 def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
     """Return a row of measures, each of about unit size, for each cell of `a` that lands on `b`."""
     laid = _sample(a.depth, b.markings, b.depth, fitted)
-    sums = _cell_sums(a.markings, a.depth, laid)[..., :4]
+    sums = _cell_sums(a.markings, laid)[..., :4]
     shared = sums[..., 3] >= 8
     near, wide = (_around(sums, cells)[shared] for cells in (3, 7))
     strengths = np.sqrt(abs(near[:, [0, 2]] / near[:, 3:]))
-    centres = (np.argwhere(np.ones(shared.shape))[:, ::-1] * CELL + CELL / 2).astype(np.float32)
+    centres = (np.argwhere(np.ones(shared.shape))[:, ::-1] * CELL + CELL / 2).astype(
+        np.float32, order="C"
+    )
     carried = warp.carry(fitted, centres).reshape(*shared.shape, 2)
     outlying = _off_centre(a, centres[shared.ravel()]) + _off_centre(b, carried[shared])
 
@@ -51,6 +54,17 @@ def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
         np.minimum(outlying / 400, 1.5),  # Faces are alike, and seen from both sides.
     ]
     return np.column_stack(columns).astype(np.float32)
+
+
+def _wishes(sums: Floats, correlation: Floats, fitted: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the cells that agree at all, where each would lie best, and how sure it is."""
+    agreeing = (correlation > -0.1) & (sums[..., 3] > 0)
+    places = (np.argwhere(agreeing)[:, ::-1] * CELL + (CELL - 1) / 2).astype(np.float32, order="C")
+    xx, xy, yy, x, y = (sums[agreeing][:, 4:] + np.array([0.01, 0, 0.01, 0, 0], np.float32)).T
+    stride = 1.3 / (xx * yy - xy * xy)  # The plain step is too short, as noise flattens it.
+    steps = np.column_stack([yy * x - xy * y, xx * y - xy * x]) * stride[:, None]
+    trust = np.minimum(correlation[agreeing, None] + 0.1, 1) ** 2
+    return places, warp.carry(fitted, places) + steps, np.column_stack([xx, xy, yy]) * trust
 
 
 def _stripes(a: Features, laid: Floats, shared: Mask, power: Floats) -> list[Floats]:
@@ -74,7 +88,7 @@ def _stripes(a: Features, laid: Floats, shared: Mask, power: Floats) -> list[Flo
 
 def _strains(carried: Floats) -> list[Floats]:
     """Return how much the warp changes each cell's area and shape, and how much it bends."""
-    down, across = np.gradient(carried / CELL, axis=(0, 1))
+    down, across = np.asarray(np.gradient(carried / CELL, axis=(0, 1)))
     area = np.maximum(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0], 0.1)
     skew = np.hypot(across[..., 0] - down[..., 1], across[..., 1] + down[..., 0])
     slopes = np.dstack([across, down])
@@ -98,13 +112,17 @@ def _correlation(sums: Floats) -> Floats:
 
 
 @compiled
-def _sample(wanted: Floats, markings: Floats, depth: Floats, fitted: Floats) -> Floats:
+def _sample(wanted: Ints, markings: Ints, depth: Ints, fitted: Floats) -> Floats:
     """Return the other coat's marking, its slopes in x and y, and its depth, at wanted pixels."""
     laid = np.zeros((*wanted.shape, 4), np.float32)
-    knots = 2 / warp.SPACING
+    line, knots = np.empty((len(fitted), 2)), 2 / warp.SPACING
     for y in range(wanted.shape[0]):
-        row, lower = divmod((y + 0.25) * knots, 1)
-        line = (fitted[:, int(row)] * (1 - lower) + fitted[:, int(row) + 1] * lower) / 2
+        row = int((y + 0.25) * knots)
+        lower = (y + 0.25) * knots - row
+        for column in range(len(fitted)):
+            for axis in range(2):
+                above, below = fitted[column, row, axis], fitted[column, row + 1, axis]
+                line[column, axis] = (above + (below - above) * lower) / 2
         for x in range(wanted.shape[1]):
             if not wanted[y, x]:
                 continue
@@ -126,11 +144,11 @@ def _sample(wanted: Floats, markings: Floats, depth: Floats, fitted: Floats) -> 
 
 
 @compiled
-def _cell_sums(markings: Floats, depth: Floats, laid: Floats) -> Floats:
+def _cell_sums(markings: Ints, laid: Floats) -> Floats:
     """Sum aa, ab, bb, 1, the products of b's slopes, and those slopes times a - b."""
-    sums = np.zeros((depth.shape[0] // 4, depth.shape[1] // 4, 9), np.float32)
-    for y in range(depth.shape[0]):
-        for x in range(depth.shape[1]):
+    sums = np.zeros((laid.shape[0] // 4, laid.shape[1] // 4, 9), np.float32)
+    for y in range(laid.shape[0]):
+        for x in range(laid.shape[1]):
             if laid[y, x, 3]:
                 a = markings[y, x] * np.float32(1 / CONTRAST)
                 b, dx, dy = laid[y, x, 0], laid[y, x, 1], laid[y, x, 2]
@@ -142,23 +160,7 @@ def _cell_sums(markings: Floats, depth: Floats, laid: Floats) -> Floats:
 
 
 @compiled
-def _wishes(sums: Floats, correlation: Floats, fitted: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the cells that agree at all, where each would lie best, and how sure it is."""
-    ys, xs = np.nonzero((correlation > -0.1) & (sums[..., 3] > 0))
-    places = (np.column_stack((xs, ys)) * CELL + (CELL - 1) / 2).astype(np.float32)
-    targets, precisions = warp.carry(fitted, places), np.empty((len(xs), 3), np.float32)
-    for k in range(len(xs)):
-        cell, trust = sums[ys[k], xs[k]], min(correlation[ys[k], xs[k]] + 0.1, 1) ** 2
-        xx, xy, yy = cell[4] + 0.01, cell[5], cell[6] + 0.01
-        stride = 1.3 / (xx * yy - xy * xy)  # The plain step is too short, as noise flattens it.
-        targets[k, 0] += (yy * cell[7] - xy * cell[8]) * stride
-        targets[k, 1] += (xx * cell[8] - xy * cell[7]) * stride
-        precisions[k, 0], precisions[k, 1], precisions[k, 2] = trust * xx, trust * xy, trust * yy
-    return places, targets, precisions
-
-
-@compiled
-def _slopes(a: Floats, b: Floats, both: Floats) -> Floats:
+def _slopes(a: Floats, b: Floats, both: Mask) -> Floats:
     """Sum over each cell the xx, xy and yy products of slopes: each with its own, then across."""
     sums = np.zeros((a.shape[0] // 4, a.shape[1] // 4, 6), np.float32)
     for y in range(1, a.shape[0] - 1):

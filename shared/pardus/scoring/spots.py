@@ -33,7 +33,9 @@ def match_spots(a: Features, b: Features) -> Spots:
     """Pair the keypoints that are each other's nearest."""
     # Small whole numbers multiply exactly, so every machine finds the same matches.
     similarity = a.descriptors.astype(np.float32) @ b.descriptors.astype(np.float32).T
-    first, second = _mutual(similarity)
+    partners = _mutual(similarity)
+    first = np.flatnonzero(partners >= 0)
+    second = partners[first]
     weights = np.maximum(similarity[first, second] / UNIT**2 - FLOOR, 0.02) * 4
     return arrange(a, b, first, second, weights)
 
@@ -44,7 +46,9 @@ def arrange(a: Features, b: Features, first: Ints, second: Ints, weights: Floats
     if not len(first):
         return Spots(places, targets, weights, first, 0.0)
     zooms = np.exp2((b.levels[second].astype(np.float32) - a.levels[first]) / 2)
-    agreement = _agreement(*places.T.copy(), *targets.T.copy(), zooms) * weights
+    agreement = (
+        _agreement(np.vstack([places.T, targets.T, zooms]).astype(np.float32, order="C")) * weights
+    )
     own = agreement.sum(axis=1) * weights
     wider = agreement @ own
     backing = agreement[wider.argmax()] * own
@@ -64,39 +68,42 @@ def grow(spots: Spots, size: tuple[int, int]) -> tuple[Floats, Floats]:
 
 
 @compiled
-def _mutual(similarity: Floats) -> tuple[Ints, Ints]:
+def _mutual(similarity: Floats) -> Ints:
+    """Return each row's column, where each is the other's best, and else -1."""
     rows, columns = similarity.shape
     best, owner = np.full(columns, -np.inf, np.float32), np.zeros(columns, np.int32)
     for i in range(rows):
-        for j in range(columns):
+        for j in range(columns):  # Written without branches, so that it is vectorised.
             better = similarity[i, j] > best[j]
             best[j] = similarity[i, j] if better else best[j]
             owner[j] = np.int32(i) if better else owner[j]
-    chosen = np.full(rows, -1)
+    partners = np.full(rows, -1)
     for j in range(columns if rows else 0):
-        if chosen[owner[j]] < 0 or best[j] > best[chosen[owner[j]]]:
-            chosen[owner[j]] = j
-    first = np.flatnonzero(chosen >= 0)
-    kept = np.zeros(len(first), np.bool_)
-    for k, i in enumerate(first):
-        rivals = 0
-        for j in range(columns):
-            rivals += similarity[i, j] > best[chosen[i]]
-        kept[k] = rivals == 0
-    return first[kept], chosen[first[kept]]
+        if partners[owner[j]] < 0 or best[j] > best[partners[owner[j]]]:
+            partners[owner[j]] = j
+    for i in range(rows):
+        if partners[i] >= 0:
+            rivals, own = 0, best[partners[i]]
+            for j in range(columns):
+                rivals += similarity[i, j] > own
+            partners[i] = -1 if rivals else partners[i]
+    return partners
 
 
 @compiled
-def _agreement(ax: Floats, ay: Floats, bx: Floats, by: Floats, zooms: Floats) -> Floats:
+def _agreement(matches: Floats) -> Floats:
     """Say how far match j supports match i, at equal scale or at the one that i suggests."""
+    ax, ay, bx, by, zooms = matches[0], matches[1], matches[2], matches[3], matches[4]
     agreement = np.empty((len(ax), len(ax)), np.float32)
-    reach, tolerance, slack, near = np.array([REACH, TOLERANCE, SLACK, NEAR], np.float32)
+    tolerance, slack, near = np.float32(TOLERANCE), np.float32(SLACK), np.float32(NEAR)
     for i in range(len(ax)):
         for j in range(len(ax)):
             ux, uy, vx, vy = ax[j] - ax[i], ay[j] - ay[i], bx[j] - bx[i], by[j] - by[i]
             apart = np.sqrt((ux * ux + uy * uy + vx * vx + vy * vy) / np.float32(2))
             level = (ux - vx) ** 2 + (uy - vy) ** 2
             zoomed = ((ux * zooms[i] - vx) ** 2 + (uy * zooms[i] - vy) ** 2) / zooms[i]
-            agrees = (apart < reach) & (min(level, zoomed) < (tolerance * apart + slack) ** 2)
+            agrees = (apart < np.float32(REACH)) & (
+                min(level, zoomed) < (tolerance * apart + slack) ** 2
+            )
             agreement[i, j] = min(apart / near, np.float32(1)) * agrees
     return agreement

@@ -26,7 +26,8 @@ def fit(
     """
     columns, rows = (side // SPACING + 2 for side in size)
     bands = _plate(columns, rows) * stiffness
-    pull = _add_points(bands, rows, places, targets, precisions)
+    points = np.hstack([places, targets, precisions]).astype(np.float32, order="C")
+    pull = _add_points(bands, rows, points)
     solved = solveh_banded(bands.T, pull, overwrite_ab=True, lower=True, check_finite=False)
     return np.asarray(solved.reshape(columns, rows, 2))
 
@@ -77,19 +78,17 @@ def _plate(columns: int, rows: int) -> Floats:
 
 
 @compiled
-def _add_points(
-    bands: Floats, rows: int, places: Floats, targets: Floats, precisions: Floats
-) -> Floats:
+def _add_points(bands: Floats, rows: int, points: Floats) -> Floats:
     """Add the points' terms to the matrix, and return the system's right-hand side."""
     pull = np.zeros(len(bands))
     offsets = (0, 2, 2 * rows, 2 * rows + 2)
-    for k in range(len(places)):
-        x, y = places[k, 0] / SPACING, places[k, 1] / SPACING
+    for k in range(len(points)):
+        x, y = points[k, 0] / SPACING, points[k, 1] / SPACING
         u, v = x - int(x), y - int(y)
         corner = 2 * (int(x) * rows + int(y))
         shares = ((1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v)
-        xx, xy, yy = precisions[k, 0], precisions[k, 1], precisions[k, 2]
-        dx, dy = targets[k, 0] - places[k, 0], targets[k, 1] - places[k, 1]
+        xx, xy, yy = points[k, 4], points[k, 5], points[k, 6]
+        dx, dy = points[k, 2] - points[k, 0], points[k, 3] - points[k, 1]
         for a in range(4):
             knot = corner + offsets[a]
             pull[knot] += shares[a] * (xx * dx + xy * dy)
