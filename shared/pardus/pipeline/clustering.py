@@ -89,9 +89,8 @@ def _regroup(
 ) -> tuple[list[Sighting], list[list[Sighting]], set[int], list[Sighting]]:
     """Group the seeds' flanks beside their neighbours, widening wherever a neighbour joins in.
 
-    A flank that no group of the core merges with forms as it did before, so the result is that
-    of grouping the whole project. Returns the core, its clusters, the IDs that a person has
-    vouched for, and the sightings that follow a clearer frame.
+    A flank that no group of the core merges with is left as it was. Returns the core, its
+    clusters, the IDs that a person has vouched for, and the sightings that follow a clearer frame.
     """
     paper = project.method == "paper"
     everyone = select(Sighting.id).filter_by(project_id=project.id)

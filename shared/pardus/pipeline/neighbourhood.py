@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
 
 from pardus.arrays import Floats, Ints
-from pardus.catalogue.database import chunks
+from pardus.catalogue.database import chunks, rows_in
 from pardus.catalogue.tables import ACTIVE, Decision, Pair, Sighting
 from pardus.clustering.graph import LINK
 from pardus.pipeline.bursts import load_tracks
@@ -28,24 +28,31 @@ class Graph:
 
 
 def closure(db: Session, seeds: Iterable[int]) -> set[int]:
-    """Return all that the seeds reach through likely pairs, flanks, bursts and "same" decisions."""
+    """Return all that the seeds reach through flanks, bursts and "same" decisions.
+
+    Likely pairs are followed only from sightings with no flank. In a large survey they would
+    chain most flanks together.
+    """
     reached: set[int] = set()
     flanks: set[int | None] = {None}
     frontier = set(seeds)
+    same = Decision.standing & (Decision.verdict == "same")
     while frontier:
         reached |= frontier
-        new = _column(db, select(Sighting.flank_id), Sighting.id, frontier) - flanks
+        placed = rows_in(db, select(Sighting.id, Sighting.flank_id), Sighting.id, frontier)
+        new = {flank for _, flank in placed} - flanks
         flanks |= new
         found = _column(db, select(Sighting.id), Sighting.flank_id, new)
-        for table, joins in (
-            (Pair, Pair.probability >= LINK),
-            (Decision, Decision.standing & (Decision.verdict == "same")),
-        ):
-            for near, far in ((table.first_id, table.second_id), (table.second_id, table.first_id)):
-                found |= _column(db, select(far).where(joins), near, frontier)
+        found |= _across(db, Decision, same, frontier)
+        found |= neighbours(db, [sighting for sighting, flank in placed if flank is None])
         found.update(*load_tracks(db, frontier))
         frontier = found - reached
     return reached
+
+
+def neighbours(db: Session, ids: Collection[int]) -> set[int]:
+    """Return the sightings that share a likely pair with one of these."""
+    return _across(db, Pair, Pair.probability >= LINK, ids)
 
 
 def load_sightings(db: Session, ids: Collection[int]) -> list[Sighting]:
@@ -97,7 +104,14 @@ def _pairs(pairs: Iterable[tuple[int, int]]) -> Ints:
     return np.array(sorted(pairs), dtype=np.int64).reshape(-1, 2)
 
 
+def _across(
+    db: Session, table: type[Pair | Decision], joins: ColumnElement[bool], ids: Collection[int]
+) -> set[int]:
+    a, b = table.first_id, table.second_id
+    return _column(db, select(b).where(joins), a, ids) | _column(db, select(a).where(joins), b, ids)
+
+
 def _column(
     db: Session, query: Select[int], column: InstrumentedAttribute[Any], values: Collection[Any]
 ) -> set[int]:
-    return {row for chunk in chunks(values) for row in db.scalars(query.where(column.in_(chunk)))}
+    return {value for (value,) in rows_in(db, query, column, values)}
