@@ -21,7 +21,7 @@ def rescore(workspace, project, groups, doubts):
         query = select(File.path, Sighting).join(Sighting, Sighting.photo_id == File.photo_id)
         seen = dict(db.execute(query.where(Sighting.project_id == project)).all())
         db.execute(delete(Pair).where(Pair.first_id.in_(s.id for s in seen.values())))
-        sure = {pair: 0.9999 for group in groups for pair in combinations(group, 2)}
+        sure = {pair: 0.99999 for group in groups for pair in combinations(group, 2)}
         for pair, probability in (sure | doubts).items():
             first, second = sorted(seen[path].id for path in pair)
             db.add(Pair(first_id=first, second_id=second, probability=probability))

@@ -226,7 +226,7 @@ def test_bad_requests_change_nothing(survey, call, options, error):
 
 def test_the_queue_puts_first_what_could_change_most(survey):
     groups = [[1, 2, 3], [4, 5, 6], [7], [8], [9, 10], [11], [12]]
-    s = survey(groups, {(3, 4): 0.3, (2, 5): 0.1, (7, 8): 0.3, (9, 10): 0.8, (11, 12): 0.001})
+    s = survey(groups, {(3, 4): 0.3, (2, 5): 0.1, (7, 8): 0.3, (9, 10): 0.97, (11, 12): 0.001})
     assert s.questions() == [("merge", 3, 4), ("merge", 7, 8), ("split", 9, 10)]
     assert s.questions(besides=[1, 9]) == [("merge", 7, 8)]
 
@@ -240,6 +240,15 @@ def test_the_queue_skips_what_is_settled_and_asks_again_after_an_undo(survey):
     s.do(answer, 1, 3, "different")
     s.do(answer, 2, 4, "same")
     assert s.questions() == []
+
+
+def test_when_an_answer_may_have_put_out_the_wrong_sighting_the_other_is_asked_about(survey):
+    s = survey([[1, 2, 3]], {(1, 2): 0.9995, (1, 3): 0.9998, (2, 3): 0.6})
+    assert s.questions() == []
+    s.do(answer, 2, 3, "different")
+    assert (s.groups, s.questions()) == ([[1, 3], [2]], [("split", 1, 3)])
+    s.do(answer, 1, 3, "different")
+    assert (s.groups, s.questions()) == ([[1, 2], [3]], [])
 
 
 def test_opposite_sides_and_frame_mates_are_not_offered(survey):

@@ -8,7 +8,7 @@ Inside a flank, the questions are the weak links of the strongest tree that hold
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import log2
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from scipy.cluster.hierarchy import DisjointSet
 from sqlalchemy import Select, delete, insert, select
@@ -18,9 +18,14 @@ from pardus.catalogue.database import chunks, rows_in
 from pardus.catalogue.tables import ACTIVE, Decision, Flank, Pair, Question, Sighting
 from pardus.survey.links import Link
 
-FLOOR = 0.01  # a smaller chance of being wrong is not worth a question
+FLOOR = 0.01  # a less likely match is not worth a question
+# A false merge is worse than a split, so a match that holds a flank together is asked about down
+# to a smaller doubt, and its doubt is raised to a power below one.
+SURE, CAUTION = 0.001, 0.5
 LINKED = 0.85  # about the share of proposed links that are right, in Guo et al.'s survey
 AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
+
+_Rows: TypeAlias = list[tuple[Any, ...]]  # two sightings, and a verdict or (best first) a score
 
 
 class _Group(NamedTuple):
@@ -66,13 +71,14 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
     }
     groups = _groups(db, {end for row in pairs | said for end in row[:2]})
 
-    inside: list[tuple[Any, ...]] = []
-    across: list[tuple[Any, ...]] = []
+    inside: _Rows = []
+    across: _Rows = []
     for pair in sorted(pairs, key=lambda pair: (-pair[2], pair)):
         if pair[0] in groups and pair[1] in groups:
             (inside if groups[pair[0]] == groups[pair[1]] else across).append(pair)
     standing = [row for row in said if row[0] in groups and row[1] in groups]
-    _store(db, project_id, [*_merges(across, standing, groups), *_splits(inside, standing, groups)])
+    splits = _splits(inside, standing, groups, _rivals(across, standing, groups))
+    _store(db, project_id, [*_merges(across, standing, groups), *splits])
 
 
 def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: list[Link]) -> None:
@@ -119,9 +125,7 @@ def _groups(db: Session, ids: set[int]) -> dict[int, _Group]:
     }
 
 
-def _merges(
-    pairs: list[tuple[Any, ...]], said: list[tuple[Any, ...]], groups: dict[int, _Group]
-) -> Iterator[_Doubt]:
+def _merges(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> Iterator[_Doubt]:
     """Ask about two groups unless their sides, a shared frame or a decision already part them."""
     worth: defaultdict[frozenset[_Group], float] = defaultdict(lambda: 1.0)
     for a, b, verdict in said:
@@ -137,8 +141,26 @@ def _merges(
             worth[both] = 0
 
 
+def _rivals(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> dict[int, float]:
+    """For a sighting said to differ from another, give the other's best match to its flank mates.
+
+    Where that is strong, the flank may have kept the wrong one of the two.
+    """
+    asked = {frozenset(row[:2]) for row in said}
+    best: dict[tuple[int, _Group], float] = {}
+    for a, b, probability in pairs:
+        if frozenset((a, b)) not in asked:
+            best.setdefault((a, groups[b]), probability)
+            best.setdefault((b, groups[a]), probability)
+    rivals: dict[int, float] = {}
+    for a, b, verdict in said:
+        for kept, parted in ((a, b), (b, a)) if verdict == "different" else ():
+            rivals[kept] = max(rivals.get(kept, 0), best.get((parted, groups[kept]), 0))
+    return rivals
+
+
 def _splits(
-    pairs: list[tuple[Any, ...]], said: list[tuple[Any, ...]], groups: dict[int, _Group]
+    pairs: _Rows, said: _Rows, groups: dict[int, _Group], rivals: dict[int, float]
 ) -> Iterator[_Doubt]:
     trees = DisjointSet(groups)
     for a, b, verdict in said:
@@ -146,6 +168,8 @@ def _splits(
             trees.merge(a, b)
     asked = {frozenset(row[:2]) for row in said}
     for a, b, probability in pairs:
-        value = (1 - probability) * bits(trees.subset_size(a), trees.subset_size(b))
-        if trees.merge(a, b) and 1 - probability >= FLOOR and frozenset((a, b)) not in asked:
+        rival = max(rivals.get(end, 0) if trees.subset_size(end) == 1 else 0 for end in (a, b))
+        doubt = (1 - probability) / max(1 - probability * rival, 1e-9)
+        value = doubt**CAUTION * bits(trees.subset_size(a), trees.subset_size(b))
+        if trees.merge(a, b) and doubt >= SURE and frozenset((a, b)) not in asked:
             yield _Doubt("split", a, b, probability, value)
