@@ -20,7 +20,9 @@ from tests.studio import Studio, portrait
 
 STORES = Path(__file__).with_name("stores")
 COATS = {"deleted": 9, "a1": 1, "a2": 1, "b1": 2, "b2": 2, "c": 3, "empty": None, "dropped": None}
-DEPLOYMENTS = b"station,latitude,longitude,start,end\nridge,-1.5,35.1,2024-06-01,2024-06-30\n"
+DEPLOYMENTS = b"""station,latitude,longitude,start,end,timezone
+ridge,-1.5,35.1,2024-06-01,2024-06-30,Africa/Nairobi
+"""
 
 
 def shot(name):
