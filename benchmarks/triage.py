@@ -72,18 +72,21 @@ def people():
     """People that no head saw, put into real empty frames: near and far, by day and infrared."""
     visitors = pictures.cut_out(pictures.read(pictures.HELD_BACK), "person")
     places = [frame for frame in frames("cards") + frames("cameras") if frame.content in EMPTY]
-    rng, caught = np.random.default_rng(1), Counter()
+    rng, caught, shown = np.random.default_rng(1), Counter(), Counter()
     for index in range(VISITS):
         frame = places[rng.integers(len(places))]
         pixels = frame.pixels()
         place = Labelled(pixels, np.zeros(pixels.shape[:2], np.uint8))
-        pixels, _ = pictures.visit(place, visitors[index // 2 % len(visitors)], rng)
+        which = index // 2 % len(visitors)
+        pixels, _ = pictures.visit(place, visitors[which], rng)
         light = ("colour", "grey")[index % 2]
         if light == "grey":
             pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         scene = observer(frame.fold).observe([relight(pixels, rng)], "leopard")[0]
-        caught[light] += scene.content == "person"
-    print(f"pasted people caught, of {VISITS // 2} each: {dict(caught)}")
+        for group in (light, pictures.HELD_BACK[which].stem):
+            caught[group] += scene.content == "person"
+            shown[group] += 1
+    print("pasted people caught:", ", ".join(f"{g} {caught[g]}/{shown[g]}" for g in shown))
 
 
 if __name__ == "__main__":
