@@ -43,6 +43,8 @@ def main(taught, model):
     print("| Held back | Frames | Mean IoU |\n|---|---|---|")
     for source, ious in scores.items():
         print(f"| {source} | {len(ious)} | {np.mean(ious):.3f} |")
+    alarms = [bool(segmenter.segment([pixels])[0]) for pixels, _ in empty(3, fold=0)]
+    print(f"\nAn animal in {sum(alarms)} of {len(alarms)} held-back empty frames")
 
 
 if __name__ == "__main__":

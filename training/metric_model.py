@@ -25,9 +25,9 @@ def masked(taught: Path, source: str, folds=(0, 1)) -> list:
     return [(p, read_mask(path, Picture(p, *p.shape[1::-1]))) for p, path in photos]
 
 
-def empty(every: int) -> list:
-    """Return some empty frames of fold 1, each with a blank mask."""
-    chosen = [f for f in frames("cards") if f.content in EMPTY and f.fold == 1][::every]
+def empty(every: int, fold: int = 1) -> list:
+    """Return some empty frames of a fold, each with a blank mask."""
+    chosen = [f for f in frames("cards") if f.content in EMPTY and f.fold == fold][::every]
     return [(p, np.zeros(p.shape[:2], bool)) for p in (frame.pixels() for frame in chosen)]
 
 

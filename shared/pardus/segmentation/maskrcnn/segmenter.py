@@ -13,7 +13,7 @@ from pardus.segmentation.base import Region
 from pardus.segmentation.maskrcnn.network import COCO, animal_classes, read_network
 from pardus.segmentation.windows import brighten
 
-MIN_SCORE = 0.7
+MIN_SCORE = 0.3  # low, since scores fall on species and in places that training never showed
 
 
 class MaskRcnnSegmenter:
