@@ -39,7 +39,7 @@ def _original(tmp_path_factory):
         studio.finish()
     studio.add("ridge/north/empty.jpg")
     studio.finish()
-    doubts = {(PATHS[1], PATHS[2]): 0.19, (PATHS[3], PATHS[4]): 0.15}
+    doubts = {(PATHS[1], PATHS[2]): 0.19, (PATHS[3], PATHS[4]): 0.1}
     rescore(studio.workspace, LOCAL_PROJECT, [PATHS[:2]], doubts)
     studio.workspace.engine.dispose()
     return folder

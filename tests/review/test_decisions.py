@@ -226,7 +226,7 @@ def test_bad_requests_change_nothing(survey, call, options, error):
 
 def test_the_queue_puts_first_what_could_change_most(survey):
     groups = [[1, 2, 3], [4, 5, 6], [7], [8], [9, 10], [11], [12]]
-    s = survey(groups, {(3, 4): 0.3, (2, 5): 0.1, (7, 8): 0.3, (9, 10): 0.97, (11, 12): 0.001})
+    s = survey(groups, {(3, 4): 0.6, (2, 5): 0.1, (7, 8): 0.3, (9, 10): 0.97, (11, 12): 0.001})
     assert s.questions() == [("merge", 3, 4), ("merge", 7, 8), ("split", 9, 10)]
     assert s.questions(besides=[1, 9]) == [("merge", 7, 8)]
 

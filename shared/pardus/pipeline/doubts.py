@@ -131,14 +131,21 @@ def _merges(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> Iterator[_D
     for a, b, verdict in said:
         worth[frozenset((groups[a], groups[b]))] *= AFTER_UNSURE if verdict == "unsure" else 0
     asked = {frozenset(row[:2]) for row in said}
+    odds: defaultdict[frozenset[_Group], float] = defaultdict(float)
+    best: dict[frozenset[_Group], tuple[int, int]] = {}
     for a, b, probability in pairs:
         one, other = groups[a], groups[b]
-        both = frozenset((one, other))
-        opposite = {one.side, other.side} == {"left", "right"}
-        if probability * worth[both] >= FLOOR and not opposite and frozenset((a, b)) not in asked:
-            value = probability * worth[both] * bits(one.size, other.size)
-            yield _Doubt("merge", a, b, probability, value)
-            worth[both] = 0
+        if {one.side, other.side} != {"left", "right"}:
+            both = frozenset((one, other))
+            # The mean over all their pairs: large groups have many chances of one lucky match.
+            odds[both] += probability / max(1 - probability, 1e-9) / (one.size * other.size)
+            if frozenset((a, b)) not in asked:
+                best.setdefault(both, (a, b))
+    for both, (a, b) in best.items():
+        chance = odds[both] / (1 + odds[both])
+        value = chance * worth[both] * bits(groups[a].size, groups[b].size)
+        if value >= FLOOR * bits(1, 1):
+            yield _Doubt("merge", a, b, chance, value)
 
 
 def _rivals(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> dict[int, float]:
