@@ -8,19 +8,11 @@ from pathlib import Path
 
 from benchmarks.common import DATA, PARDUS, cost, retakes
 
-# What a CPU with AVX2 and nothing newer would run.
-NO_BF16 = {
-    "PARDUS_PRECISION": "float32",
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "OPENBLAS_CORETYPE": "Haswell",
-}
 # Name: what the frames show, how many, their megapixels, and the environment.
 CASES = {
     "leopards": ("leopard", 200, 3, {}),
     "large": ("leopard", 68, 20, {}),
-    "no-bf16": ("leopard", 68, 3, NO_BF16),
+    "float32": ("leopard", 68, 3, {"PARDUS_PRECISION": "float32"}),
     "empties": ("probably empty", 400, 3, {}),
 }
 

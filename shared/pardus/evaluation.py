@@ -73,11 +73,12 @@ def measure(truth: Iterable[Hashable], found: Iterable[Hashable]) -> Evaluation:
     )
 
 
-def evaluate(results: Path, labels: Path) -> Evaluation:
+def evaluate(results: Path | str, labels: Path | str) -> Evaluation:
     """Score a result folder, or its sightings.csv, against a table of `image` and `identity`.
 
     A photo is scored by its largest sighting; one with no flank is a group of one.
     """
+    results, labels = Path(results), Path(labels)
     flanks = read_flanks(results / "sightings.csv" if results.is_dir() else results)
     truth, missing = read_identities(labels, flanks)
     if not truth:
