@@ -80,16 +80,16 @@ class Meter:
 
 
 def search_seconds(store):
-    """Time the shortlist over copies of the stored sightings, and scale that to HELD."""
+    """Time the shortlist over HELD copies of the stored sightings."""
     found = [Features.from_bytes(store.get(key)) for key in store.keys("") if "/features-" in key]
     part, index = Segment.build(range(len(found)), found), Index()
-    copies = [replace(part, ids=part.ids + n * len(found)) for n in range(4096 // len(found))]
+    copies = [replace(part, ids=part.ids + n * len(found)) for n in range(HELD // len(found))]
     index.add(Segment.merge(copies))
     index.shortlist(found[0])
     start = time.thread_time()
     for features in found[:10]:
         index.shortlist(features)
-    return (time.thread_time() - start) / len(found[:10]) * HELD / (len(copies) * len(found))
+    return (time.thread_time() - start) / len(found[:10])
 
 
 def measure(stack, count):

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +25,7 @@ def examine(folder: Path | None, deep: bool) -> Iterator[Finding]:
             yield Finding("FAULT", "stack", f"it is not up: run `pardus up {folder}`")
             return
         for name in ("services.env", "client.env"):
-            os.environ.update(line.split("=", 1) for line in (folder / name).read_text().split())
+            os.environ.update(re.findall(r"(\w+)=(.*)", (folder / name).read_text()))
     has_stores = any(os.environ.get(f"PARDUS_{name}_URL") for name in ("DATABASE", "NATS", "S3"))
     has_gateway = bool(os.environ.get("PARDUS_SERVER"))
     if has_stores and not is_result:

@@ -131,7 +131,8 @@ def _copy_catalogue(workspace: Workspace, folder: Path) -> Workspace:
 
 def _resume_ids(source: Session, db: Session) -> None:
     """Number new rows well past the backup's: callers may hold IDs that were issued after it."""
-    issued = dict(source.execute(text("SELECT name, seq FROM sqlite_sequence")).all())
+    last = source.execute(text("SELECT name, seq FROM sqlite_sequence"))
+    issued = {row.name: row.seq for row in last}
     for table in copying.project_tables():
         if table.autoincrement_column is not None:
             sequence = func.pg_get_serial_sequence(table.name, "id")
