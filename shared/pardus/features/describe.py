@@ -14,7 +14,7 @@ from pardus.features import network
 from pardus.features.keypoints import cut_patches, even_out, find_keypoints
 
 CHIP_SIZE = 720
-FINGERPRINT = "coat-0.5"
+FINGERPRINT = "coat-1"
 AREA = 75_000  # pixels that every animal is scaled to cover, in its "frame"
 LONGEST = 800  # a frame's side is no longer than this
 CELL = 8  # and is a multiple of this
