@@ -22,7 +22,7 @@ SAMPLED = 96  # cells of each pair in a step
 BATCH = 192
 FEW = 10  # flanks, in a set that has too few strangers of its own
 # Every set is given these odds, or the judge would learn each species' odds in our photos.
-STRANGERS = 8  # for each true pair among those that reach the judge
+STRANGERS = 4  # for each true pair that reaches the judge, as in the four sets together
 
 
 class Judge(nn.Module):

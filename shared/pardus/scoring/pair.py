@@ -11,8 +11,8 @@ from pardus.scoring import judge, overlay
 from pardus.scoring.spots import Spots, grow, match_spots
 
 FINGERPRINT = "pair-1"
-HOPELESS = 12.0  # support below which laying the coats over each other is not worth its time
-UNLIKELY = -6.0  # the log-odds of a pair with that support
+HOPELESS = 16.0  # support below which laying the coats over each other is not worth its time
+UNLIKELY = -5.0  # the log-odds of a pair with that support
 SHOWN = 200  # matched places
 
 
