@@ -63,11 +63,10 @@ def main() -> None:
         result = options.result or Path(scratch, "result")
         if not options.result:
             cost([PARDUS, "identify", photos, "--out", result, "--species", species])
-        expected = groups((result / "sightings.csv").read_bytes())
         with Stack.running(Path(scratch, "stack"), replicas=2, settings={}) as stack:
             for seed in range(options.orders):
                 found = groups(through_services(stack, photos, species, seed))
-                ami, is_same = agreement(expected, found)
+                ami, is_same = agreement(groups((result / "sightings.csv").read_bytes()), found)
                 verdict = "the same flanks" if is_same else "other flanks"
                 print(f"{options.set}, order {seed}: AMI {ami:.4f}, {verdict}", flush=True)
 
