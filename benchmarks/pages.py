@@ -41,7 +41,7 @@ def time_pages(page, root):
 
     busiest, second = re.findall(r"individuals/(A\d+)", text("individuals"))[:2]
     catalogue = ["", "?q=A12", "?sides=left&order=name", "?station=Station7", "?page=40"]
-    photos = ["", "?q=IMG_999", "?station=Station7", "?status=identified&page=1000", "/5000"]
+    photos = ["", "?q=IMG_999", "?station=Station7", "?status=identified&page=1000", "/1000"]
     paths = ["", *(f"individuals{query}" for query in catalogue), f"individuals/{busiest}"]
     paths += [f"photos{query}" for query in photos]
     paths += ["queue", f"compare?first={busiest}&second={second}", "history", "exports"]

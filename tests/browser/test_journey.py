@@ -97,7 +97,8 @@ def test_locally(page, tmp_path):
 @pytest.mark.stack
 def test_through_the_gateway(page, stack):
     def log_in(token):
-        page.get_by_label("Token").fill(token)
+        page.get_by_label("Token").click()
+        page.keyboard.type(token)
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text("Overview")
         page.wait_for_load_state()

@@ -31,7 +31,9 @@ class Survey:
         self.folder, self.workspace = folder, Workspace.local(folder)
         self.ids = sorted(i for group in groups for i in group)
         shared = {other: first for first, other in frames}
-        scores = {pair: 0.99999 for group in groups for pair in combinations(group, 2)} | dict(pairs)
+        scores = {pair: 0.99999 for group in groups for pair in combinations(group, 2)} | dict(
+            pairs
+        )
         with self.workspace.writing(LOCAL_PROJECT) as db:
             create_project(db, LOCAL_PROJECT)
             seen = {"stage": DONE, "content": "animal", "segmented_with": "a", "width": 400}

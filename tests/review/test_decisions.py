@@ -243,7 +243,7 @@ def test_the_queue_skips_what_is_settled_and_asks_again_after_an_undo(survey):
 
 
 def test_when_an_answer_may_have_put_out_the_wrong_sighting_the_other_is_asked_about(survey):
-    s = survey([[1, 2, 3]], {(1, 2): 0.9995, (1, 3): 0.9998, (2, 3): 0.6})
+    s = survey([[1, 2, 3]], {(1, 2): 0.99995, (1, 3): 0.99998, (2, 3): 0.6})
     assert s.questions() == []
     s.do(answer, 2, 3, "different")
     assert (s.groups, s.questions()) == ([[1, 3], [2]], [("split", 1, 3)])

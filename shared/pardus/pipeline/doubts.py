@@ -21,7 +21,7 @@ from pardus.survey.links import Link
 FLOOR = 0.01  # a less likely match is not worth a question
 # A false merge is worse than a split, so a match that holds a flank together is asked about down
 # to a smaller doubt, and its doubt is raised to a power below one.
-SURE, CAUTION = 0.001, 0.5
+SURE, CAUTION = 0.0001, 0.5
 LINKED = 0.85  # about the share of proposed links that are right, in Guo et al.'s survey
 AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
 
