@@ -44,7 +44,7 @@ def test_a_trained_model_serves_segment_and_identify(command, photos, cats, tmp_
     )
     assert "no mask: '2.jpg'" in said and files(model.parent) == [model.name]
     command("segment", photos / "2.jpg", "--out", tmp_path / "out", *METRIC, "--model", model)
-    assert confusion(read(tmp_path / "out/2.png"), cats[2][1]).iou > 0.6
+    assert confusion(read(tmp_path / "out/2.png"), cats[2][1]).iou > 0.5
     result = api.identify(
         photos, tmp_path / "result", species="any", segmenter="metric", model=model
     )

@@ -182,7 +182,7 @@ def test_what_people_type_stays_text_on_every_page(visit, studio):
     replies.append(client.get("/login", params={"next": MARKUP}))
     for reply in replies:
         assert "<img src=x" not in reply.text
-        assert "&lt;img src=x" in reply.text.partition("</header>")[2] + reply.text[:2000]
+        assert "&lt;img src=x" in reply.text.rpartition("</header>")[2] + reply.text[:2000]
         assert "script-src 'self';" in reply.headers["content-security-policy"]
 
 

@@ -18,6 +18,7 @@ OWN = 3  # further neighbours fetched, since some are the query's own
 CANDIDATES = 40
 PROBES = 8
 FEWEST = 5  # matches that must agree for a pair to score
+CHANCE = 0.9  # strangers' support grows as the root of their matches, at about 0.6 times it
 
 
 def paper_scores(features: Sequence[Features]) -> sparse.csr_array:
@@ -44,7 +45,7 @@ def paper_scores(features: Sequence[Features]) -> sparse.csr_array:
             theirs = theirs[np.unique(rows[theirs], return_index=True)[1]]  # one for each query
             ends = rows[theirs], hits[theirs] - starts[other]
             spots = arrange(features[query], features[other], *ends, np.ones(len(theirs), "f4"))
-            if len(spots.seeds) >= FEWEST:
+            if len(spots.seeds) >= FEWEST and spots.support > CHANCE * len(theirs) ** 0.5:
                 verified = grow(spots, features[query].size)[1] > 0
                 scores[query, other] = deltas[theirs][verified].sum()  # (2)
     return scores.tocsr()
