@@ -5,13 +5,13 @@ import time
 import numpy as np
 from scipy import sparse
 
+from benchmarks.common import DATA
 from pardus.clustering.paper import cluster_paper
 from pardus.clustering.silhouette import silhouette
 from pardus.clustering.similarity import renumber, similarity
 from pardus.evaluation import LABEL_COLUMNS, measure
 from pardus.exchange.matrix import read_matrix
 from pardus.exchange.tables import read_table
-from training.frames import DATA
 
 VARIANTS = {
     "paper": {},

@@ -5,15 +5,14 @@ neither the places nor the animals of the other. The `masks` set is in neither.
 """
 
 import csv
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.common import DATA
 from pardus.arrays import Image
 from pardus.photos.decoding import decode, shrink
 
-DATA = Path(os.environ.get("PARDUS_TEST_DATA", "../shared")) / "data"
 EMPTY = ("probably empty", "empty", "blank")
 OURS = ("leopards", "poor", "tigers", "nyala", "zebras", "cameras", "cards")
 SECOND_FOLD = ("SDZG 2", "animl-jaguar", "exif-makes", "speciesnet", "B", "D", "E")
