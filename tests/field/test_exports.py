@@ -17,6 +17,7 @@ from pardus.catalogue.tables import Individual
 from pardus.errors import PardusError
 from pardus.exchange.options import ExportOptions
 from pardus.exchange.saving import save
+from pardus.exchange.sources import read_source
 from pardus.pipeline import exports
 from pardus.pipeline.surveys import load_survey
 from pardus.pipeline.workspace import LOCAL_PROJECT
@@ -201,10 +202,44 @@ def test_camtrap_dp_validates_against_the_official_schemas(survey, material, tmp
         resource["schema"] = json.loads((official / resource["schema"].split("/")[-1]).read_bytes())
     report = frictionless.Package(package, basepath=str(folder)).validate()
     assert report.valid, report.flatten(["type", "note"])
-    assert [task.stats["rows"] for task in report.tasks] == [4, 11, 12]
+    assert [task.stats["rows"] for task in report.tasks] == [4, 11, 22]
     media = records((folder / "media.csv").read_bytes())
     assert all((folder / row["filePath"]).exists() == photos for row in media)
     assert media[0]["timestamp"] == "2024-03-01T23:59:58+02:00"
+
+
+def test_camtrap_dp_events_count_no_animal_twice_and_name_no_doubtful_frame(ledger, tmp_path):
+    ledger.deploy()
+    small = (0.8, 0.8, 0.1, 0.1)
+    ledger.see("A/east/1.jpg", "02 20:00:00", "amy left")
+    ledger.see("A/east/2.jpg", "02 20:01:00", "amy left")
+    ledger.see("A/west/1.jpg", "02 20:01:40", "who right")
+    ledger.see("A/west/2.jpg", "02 20:01:55", "?")
+    ledger.see("A/east/3.jpg", "03 20:00:00", "amy left", cat("cub right", small), cat("?", small))
+    ledger.see("A/east/4.jpg", "04 20:00:00", cat("?", is_target=False))
+    ledger.see("A/east/5.jpg", "04 20:00:30", content="empty")
+    ledger.see("A/east/6.jpg", "05 20:00:00", content="empty")
+    ledger.see("A/east/7.jpg", "06 20:00:00", content="vehicle")
+    files = ledger.export("camtrap-dp")
+    code = {(row.image, row.side): row.individual_id for row in ledger.rows()}
+    amy, cub = code["A/east/1.jpg", "left"], code["A/east/3.jpg", "right"]
+    rows = records(files["observations.csv"])
+    events = [row for row in rows if row["observationLevel"] == "event"]
+    columns = "observationType", "scientificName", "count", "individualID"
+    assert [(row["eventEnd"][8:19], *map(row.get, columns)) for row in events] == [
+        ("02T20:01:55", "animal", "Panthera pardus", "1", amy),
+        ("03T20:00:00", "animal", "Panthera pardus", "1", amy),
+        ("03T20:00:00", "animal", "Panthera pardus", "1", cub),
+        ("03T20:00:00", "animal", "Panthera pardus", "1", ""),
+        ("04T20:00:30", "animal", "", "1", ""),
+        ("05T20:00:00", "blank", "", "", ""),
+        ("06T20:00:00", "vehicle", "", "", ""),
+    ]
+    assert {row["eventID"] for row in rows} == {row["eventID"] for row in events}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    names = {label.path: label.name for label in read_source(tmp_path).labels}
+    assert names["A/east/1.jpg"].startswith(amy) and not names["A/west/2.jpg"]
 
 
 @pytest.mark.parametrize("format", ["camtrap-dp", "wildbook"])

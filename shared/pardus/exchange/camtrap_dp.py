@@ -3,6 +3,7 @@
 import json
 import mimetypes
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -11,7 +12,8 @@ from functools import lru_cache
 from pardus.exchange.options import ExportOptions
 from pardus.exchange.tables import write_csv
 from pardus.survey.deployments import SHARED_DIGITS, Deployment
-from pardus.survey.records import Copier, File, Observation, Shot, Survey
+from pardus.survey.headcount import headcount
+from pardus.survey.records import Animal, Copier, File, Observation, Shot, Survey
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2/"
 # The standard wants every column, used or not, in this order.
@@ -67,7 +69,7 @@ def write_camtrap_dp(
         rows = table.rows_for(shot.station, shot.camera, shot.serial)
         for stint in (s for row in rows or table.rows_for(shot.station, None) for s in stints[row]):
             if shot.taken and stint.start <= shot.taken <= stint.end:
-                placed.append((shot, stint, stint.stamp(shot.taken)))
+                placed.append((shot, stint, shot.taken))
                 break
 
     def files() -> Iterator[File]:
@@ -77,19 +79,20 @@ def write_camtrap_dp(
             json.dumps(_package(survey, everywhere, options), indent=2).encode(),
         )
         yield _table("deployments", [_deployment(stint, options) for stint in everywhere])
-        media, observations = [], []
-        for shot, stint, stamp in placed:
+        media, events = [], defaultdict(list)
+        for shot, stint, taken in placed:
             path = shot.path
             if options.photos and _is_public(shot) and (data := copy(shot)):
                 path = f"media/{shot.sha256}.jpg"
                 yield path, data
-            common = {"deploymentID": stint.id, "mediaID": shot.sha256}
-            media.append({**common, "timestamp": stamp, **_medium(shot, path)})
-            common |= {"eventStart": stamp, "eventEnd": stamp, "observationLevel": "media"}
-            observations += [
-                {**common, **_observation(survey, shot, seen)}
-                for seen in shot.observations or [None]
-            ]
+            place = {"deploymentID": stint.id, "timestamp": stint.stamp(taken)}
+            media.append({**place, **_medium(shot, path)})
+            events[stint, shot.event].append((shot, taken))
+        observations = [
+            record
+            for (stint, _), event in events.items()
+            for record in _observations(survey, stint, event)
+        ]
         yield _table("media", media)
         yield _table("observations", observations)
 
@@ -129,6 +132,7 @@ def _medium(shot: Shot, path: str) -> _Record:
     """A path that the standard forbids is changed, and then kept whole as the file's name."""
     allowed = re.sub(r"^[./~]+|\.(?=\.)|[\r\n]", "_", path)
     return {
+        "mediaID": shot.sha256,
         "captureMethod": "activityDetection",
         "filePath": allowed,
         "filePublic": str(_is_public(shot)).lower(),
@@ -144,27 +148,70 @@ def _media_type(suffix: str) -> str:
     return known if known.startswith("image/") else "image/jpeg"
 
 
-def _observation(survey: Survey, shot: Shot, seen: Observation | None) -> _Record:
-    record: dict[str, object] = {
-        "observationID": f"s{seen.id}" if seen else f"p{shot.id}",
-        "eventID": shot.event and f"e{shot.event}",
-        "observationType": "animal" if seen else "vehicle" if shot.status == "vehicle" else "blank",
-        "classificationMethod": "human" if seen and seen.confirmed else "machine",
-        "classifiedBy": None if seen and seen.confirmed else "Pardus",
-    }
-    if seen:
-        box = (min(max(round(value, 6), 1e-6), 1) for value in seen.box)
-        record |= zip(("bboxX", "bboxY", "bboxWidth", "bboxHeight"), box, strict=True)
-        tags = {"side": seen.is_target and seen.side, "flank": seen.flank}
-        record |= {
-            "count": 1,
-            "scientificName": survey.scientific_name if seen.is_target else None,
-            "observationTags": " | ".join(f"{key}:{value}" for key, value in tags.items() if value),
+def _observations(
+    survey: Survey, stint: _Stint, event: Sequence[tuple[Shot, datetime]]
+) -> Iterator[_Record]:
+    """Yield one deployment's share of an event: as a whole, then photo by photo."""
+    shots, times = zip(*event, strict=True)
+    name = f"{stint.id}-e{shots[0].event}"
+
+    def heading(level: str, start: datetime, end: datetime) -> _Record:
+        return {
+            "deploymentID": stint.id,
+            "eventID": name,
+            "eventStart": stint.stamp(start),
+            "eventEnd": stint.stamp(end),
+            "observationLevel": level,
+            "classificationMethod": "machine",
+            "classifiedBy": "Pardus",
         }
-    if seen and (animal := seen.animal):
-        record |= {"individualID": animal.name or animal.code, "sex": animal.sex}
-        record["lifeStage"] = animal.life_stage
-    return record
+
+    whole = heading("event", min(times), max(times))
+    for number, record in enumerate(_in_event(survey, shots), 1):
+        yield {**whole, "observationID": f"{name}-{number}", **record}
+    for shot, taken in event:
+        frame = {**heading("media", taken, taken), "mediaID": shot.sha256}
+        yield from ({**frame, **_sighting(survey, seen)} for seen in shot.observations)
+        if not shot.observations:
+            yield {**frame, "observationID": f"p{shot.id}", **_no_animal([shot])}
+
+
+def _in_event(survey: Survey, shots: Sequence[Shot]) -> list[_Record]:
+    """Event-level rows are summed, so no two may be of one animal."""
+    known, unknown, others = headcount(shots)
+    records = [_animals(survey.scientific_name, 1, animal) for animal in known]
+    records += [_animals(s, n) for s, n in ((survey.scientific_name, unknown), ("", others)) if n]
+    if not records or any(shot.status == "vehicle" for shot in shots):
+        records.append(_no_animal(shots))
+    return records
+
+
+def _sighting(survey: Survey, seen: Observation) -> _Record:
+    box = (min(max(round(value, 6), 1e-6), 1) for value in seen.box)
+    tags = {"side": seen.is_target and seen.side, "flank": seen.flank}
+    return {
+        "observationID": f"s{seen.id}",
+        **_animals(survey.scientific_name if seen.is_target else "", 1, seen.animal),
+        **dict(zip(("bboxX", "bboxY", "bboxWidth", "bboxHeight"), box, strict=True)),
+        **({"classificationMethod": "human", "classifiedBy": None} if seen.confirmed else {}),
+        "observationTags": " | ".join(f"{key}:{value}" for key, value in tags.items() if value),
+    }
+
+
+def _animals(species: str, count: int, animal: Animal | None = None) -> _Record:
+    return {
+        "observationType": "animal",
+        "scientificName": species,
+        "count": count,
+        "individualID": animal and (animal.name or animal.code),
+        "sex": animal and animal.sex,
+        "lifeStage": animal and animal.life_stage,
+    }
+
+
+def _no_animal(shots: Sequence[Shot]) -> _Record:
+    has_vehicle = any(shot.status == "vehicle" for shot in shots)
+    return {"observationType": "vehicle" if has_vehicle else "blank"}
 
 
 def _package(survey: Survey, stints: list[_Stint], options: ExportOptions) -> _Record:
@@ -184,7 +231,7 @@ def _package(survey: Survey, stints: list[_Stint], options: ExportOptions) -> _R
             "samplingDesign": "targeted",
             "captureMethod": ["activityDetection"],
             "individualAnimals": True,
-            "observationLevel": ["media"],
+            "observationLevel": ["media", "event"],
         },
         **({} if options.exact_coordinates else {"coordinatePrecision": 10.0**-SHARED_DIGITS}),
         "spatial": {

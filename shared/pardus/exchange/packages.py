@@ -65,7 +65,7 @@ def read_package(descriptor: Path, folder: Path | None = None) -> Import:
             raise row.error(f"medium {row['mediaID']!r} is not in the media table")
         if row.value("mediaID"):
             of_medium[row["mediaID"]].append(row)
-        else:
+        elif not ours:  # Our events only sum up our media, and would name their doubtful frames.
             start, end = (_moment(dates, row, f"event{edge}") for edge in ("Start", "End"))
             events[row["deploymentID"]].append(_Event(start, end, row))
     during = _during(media, events, dates)
