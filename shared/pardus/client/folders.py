@@ -3,8 +3,8 @@
 import time
 from pathlib import Path
 
-from pardus.errors import PardusError
-from pardus.photos.files import MAX_BYTES, TOO_LARGE, list_photos
+from pardus.errors import UnreadablePhoto
+from pardus.photos.files import list_photos, read_photo
 
 QUIET = 1.0  # seconds for which a file must not have changed
 
@@ -59,7 +59,7 @@ def _stamp(path: Path) -> tuple[object, float]:
 def _is_unfinished(path: Path) -> bool:
     try:
         return is_cut_short(read_photo(path))
-    except PardusError:
+    except UnreadablePhoto:
         return False
 
 
@@ -78,14 +78,3 @@ def is_cut_short(data: bytes) -> bool:
     if data.startswith(b"RIFF"):
         return len(data) < 8 + int.from_bytes(data[4:8], "little")
     return data.startswith(b"BM") and len(data) < int.from_bytes(data[2:6], "little")
-
-
-def read_photo(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise PardusError(TOO_LARGE)
-        if not path.is_file():
-            raise PardusError("this is not a regular file")
-        return path.read_bytes()
-    except OSError as error:
-        raise PardusError(f"the file cannot be read: {error.strerror}") from None

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from pardus.client.connection import Code, ServerError
-from pardus.client.folders import read_photo
 from pardus.client.gateway import Client
-from pardus.errors import PardusError
+from pardus.errors import UnreadablePhoto
+from pardus.photos.files import read_photo
 from pardus.v1.gateway_pb2 import CheckPhotosResponse, File
 
 AT_ONCE = 3  # uploads
@@ -76,7 +76,7 @@ class Sender:
     def _read(self, name: str, path: Path) -> bytes | None:
         try:
             return read_photo(path)
-        except PardusError as error:
+        except UnreadablePhoto as error:
             self.refused.append((name, str(error)))
             return None
 

@@ -11,7 +11,7 @@ from PIL import ImageOps
 from pardus.arrays import Floats, Image, Mask
 from pardus.errors import PardusError, UnreadablePhoto
 from pardus.photos.decoding import Picture, decode, open_photo, resize_mask, shrink
-from pardus.photos.files import MAX_BYTES, PHOTO_SUFFIXES, Listing, list_photos
+from pardus.photos.files import PHOTO_SUFFIXES, Listing, list_photos, read_photo
 
 TRAINING_SIZE = 1024
 MAX_LABELS = 32  # A file with more levels has soft edges.
@@ -19,7 +19,7 @@ _TAG = re.compile(r"[-_. ]mask$")
 
 
 def read_picture(path: Path, *, at_least: int | None = None) -> Picture:
-    return decode(_bytes(path), at_least=at_least)
+    return decode(read_photo(path), at_least=at_least)
 
 
 def read_examples(images: Path, masks: Path) -> tuple[list[tuple[Image, Mask]], list[str]]:
@@ -81,7 +81,7 @@ def read_mask(path: Path, photo: Picture) -> Mask:
     It may be grey, coloured, a palette or a cut-out, and of any size with the photo's shape.
     """
     try:
-        image = open_photo(_bytes(path))
+        image = open_photo(read_photo(path))
         levels = _levels(ImageOps.exif_transpose(image))
     except (UnreadablePhoto, OSError, ValueError, SyntaxError) as error:
         raise PardusError(f"cannot read the mask {path}: {error}") from error
@@ -115,14 +115,3 @@ def _levels(image: PIL.Image.Image) -> Floats:
 def _without_suffix(name: str) -> str:
     stem, dot, suffix = name.casefold().rpartition(".")
     return stem if dot + suffix in PHOTO_SUFFIXES else name.casefold()
-
-
-def _bytes(path: Path) -> bytes:
-    """Read no more than is needed to see that a file is too large."""
-    try:
-        if not path.is_file():
-            raise UnreadablePhoto("it is not a file")
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UnreadablePhoto(str(error.strerror)) from error

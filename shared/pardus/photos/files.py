@@ -1,10 +1,10 @@
-"""Finding the photos in a folder. Standard library only, so that the client can use it."""
+"""Finding and reading a folder's photos. Standard library only, so that the client can use it."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pardus.errors import PardusError
+from pardus.errors import PardusError, UnreadablePhoto
 
 MAX_BYTES = 64 * 2**20
 TOO_LARGE = f"the file is larger than {MAX_BYTES // 2**20} MiB"
@@ -53,3 +53,14 @@ def list_photos(source: Path) -> Listing:
             is_photo = path.suffix.lower() in PHOTO_SUFFIXES and not hidden
             (photos if is_photo else skipped).append(path)
     return Listing(source, sorted(photos), sorted(skipped))
+
+
+def read_photo(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UnreadablePhoto(TOO_LARGE)
+        if not path.is_file():
+            raise UnreadablePhoto("this is not a regular file")
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadablePhoto(f"the file cannot be read: {error.strerror}") from None

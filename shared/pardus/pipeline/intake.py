@@ -13,8 +13,8 @@ from pardus.catalogue.database import chunks
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import KEPT, File, Photo, now
-from pardus.errors import PardusError
-from pardus.photos.files import MAX_BYTES, TOO_LARGE, Listing
+from pardus.errors import PardusError, UnreadablePhoto
+from pardus.photos.files import MAX_BYTES, TOO_LARGE, Listing, read_photo
 from pardus.photos.metadata import Metadata, read_metadata
 from pardus.pipeline.outside import checked_boxes, tell
 from pardus.pipeline.placing import checked, place_photo
@@ -33,6 +33,7 @@ class Arrival:
     problem: str | None = None
     location: str | None = None
     stamp: str = ""
+    stated: Mapping[str, str] = field(default_factory=dict)  # from `placing.checked`
 
 
 def upload(
@@ -55,27 +56,36 @@ def upload(
         raise PardusError(TOO_LARGE)
     if not 0 < len(path) <= MAX_PATH or "\0" in path:
         raise PardusError(f"a photo's path must have 1 to {MAX_PATH} characters, and no NUL")
-    arrival = Arrival(path, hashlib.sha256(data).hexdigest(), read_metadata(data))
-    place = Photo(project_id=project_id, sha256=arrival.sha256)
+    arrival = Arrival(path, hashlib.sha256(data).hexdigest(), read_metadata(data), stated=told)
     with workspace.reading() as db:
         get_project(db, project_id)
-    workspace.blobs.put(place.original_key, data)
+    workspace.blobs.put(Photo(project_id=project_id, sha256=arrival.sha256).original_key, data)
     with workspace.writing(project_id) as db:
-        if place.original_key not in workspace.blobs.keys(place.key):
-            workspace.blobs.put(place.original_key, data)  # A deletion, or retention, just took it.
-        known = _known(db, project_id, arrival)
-        if known and known.pixels != KEPT:
-            known.pixels, known.received, known.segmented_with = KEPT, now(), None
-            settle(known)
         photo = register(db, project_id, arrival)
         photo.live = photo.live or live
-        tell(db, photo, boxes, told)
+        if photo.pixels != KEPT:
+            photo.pixels, photo.received, photo.segmented_with = KEPT, now(), None
+            settle(photo)
+        if boxes is not None:
+            tell(photo, boxes)
+    if photo.original_key not in workspace.blobs.keys(photo.key):
+        _store_again(workspace, photo, data)
     return photo
+
+
+def _store_again(workspace: Workspace, recorded: Photo, data: bytes) -> None:
+    """Put back bytes that a deletion, or retention, took before their row was committed."""
+    with workspace.writing(recorded.project_id) as db:
+        photo = db.get(Photo, recorded.id)
+        if photo is not None and photo.pixels == KEPT:
+            workspace.blobs.put(photo.original_key, data)
+            photo.failure = None  # A worker may have looked for them meanwhile.
+            settle(photo)
 
 
 def register(db: Session, project_id: str, arrival: Arrival) -> Photo:
     """Record a file, and its photo if the content is new."""
-    photo = _known(db, project_id, arrival)
+    photo = db.scalar(select(Photo).filter_by(project_id=project_id, sha256=arrival.sha256))
     if photo is None:
         photo = Photo(
             project_id=project_id,
@@ -96,6 +106,8 @@ def register(db: Session, project_id: str, arrival: Arrival) -> Photo:
         file = File(path=arrival.path, location=arrival.location)
         photo.files.append(file)
     file.stamp = arrival.stamp
+    if arrival.stated:
+        photo.stated = {**(photo.stated or {}), **arrival.stated}
     if not photo.present:
         photo.present = True
         settle(photo)
@@ -132,10 +144,6 @@ def follow_folder(
         return _forget_files(db, project_id, listing.root, current)
 
 
-def _known(db: Session, project_id: str, arrival: Arrival) -> Photo | None:
-    return db.scalar(select(Photo).filter_by(project_id=project_id, sha256=arrival.sha256))
-
-
 def _stamp(path: Path) -> str:
     try:
         status = path.stat()
@@ -147,19 +155,12 @@ def _stamp(path: Path) -> str:
 def _read(path: Path, name: str, stamp: str) -> Arrival:
     uri = path.as_uri()
     try:
-        if path.stat().st_size > MAX_BYTES:
-            problem = TOO_LARGE
-        elif not path.is_file():
-            problem = "this is not a regular file"
-        else:
-            data = path.read_bytes()
-            sha256 = hashlib.sha256(data).hexdigest()
-            return Arrival(name, sha256, read_metadata(data), None, uri, stamp)
-    except OSError as error:
-        problem = f"the file cannot be read: {error.strerror}"
-    # With no content to go by, it is known by its place, and tried again on the next run.
-    stand_in = hashlib.sha256(f"{uri} {problem}".encode()).hexdigest()
-    return Arrival(name, stand_in, problem=problem, location=uri, stamp=problem)
+        data = read_photo(path)
+    except UnreadablePhoto as error:
+        # With no content to go by, it is known by its place, and tried again on the next run.
+        stand_in = hashlib.sha256(f"{uri} {error}".encode()).hexdigest()
+        return Arrival(name, stand_in, problem=str(error), location=uri, stamp=str(error))
+    return Arrival(name, hashlib.sha256(data).hexdigest(), read_metadata(data), None, uri, stamp)
 
 
 def _forget_files(

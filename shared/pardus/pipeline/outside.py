@@ -1,4 +1,4 @@
-"""What others say of a photo as it arrives: another detector's boxes, and its place and time."""
+"""An outside detector's boxes, which stand in for ours."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,6 @@ from pardus.catalogue.tables import File, Photo
 from pardus.errors import PardusError
 from pardus.exchange.megadetector import THRESHOLDS
 from pardus.photos.files import Listing
-from pardus.pipeline.placing import place_photo
 
 MAX_BOXES = 300
 
@@ -29,14 +28,11 @@ def checked_boxes(detections: Sequence[Any]) -> list[Any]:
     return [[content, [round(v, 6) for v in box], round(s, 4)] for content, box, s in detections]
 
 
-def tell(db: Session, photo: Photo, boxes: list[Any] | None, stated: Mapping[str, str]) -> None:
-    """Record `checked_boxes` and `placing.checked` values, and make owed what they change."""
-    if boxes is not None and boxes != photo.detections:
+def tell(photo: Photo, boxes: list[Any]) -> None:
+    """Record `checked_boxes`, and have the photo segmented again if they are new."""
+    if boxes != photo.detections:
         photo.detections, photo.segmented_with = boxes, None
         settle(photo)
-    if stated:
-        photo.stated = {**(photo.stated or {}), **stated}
-        place_photo(db, photo)
 
 
 def tell_boxes(
@@ -47,4 +43,4 @@ def tell_boxes(
     query = select(Photo, File.location).join(File).where(Photo.project_id == project_id)
     files = db.execute(query.order_by(File.id.desc()))
     for photo, found in {photo: wanted[uri] for photo, uri in files if uri in wanted}.items():
-        tell(db, photo, checked_boxes(found), {})
+        tell(photo, checked_boxes(found))
