@@ -10,7 +10,8 @@ from pardus.catalogue.projects import configure, create_project
 from pardus.catalogue.queries import Counts, Row
 from pardus.catalogue.tables import File, Project
 from pardus.errors import PardusError
-from pardus.exchange.deployments import read_deployments, unused_columns
+from pardus.exchange.deployments import read_deployments
+from pardus.exchange.labels import unpack
 from pardus.exchange.megadetector import read_detections
 from pardus.exchange.sources import read_source
 from pardus.exchange.tables import quoted
@@ -49,12 +50,13 @@ def identify(
     """Identify the animals in a folder of photos, and write the result to the folder `out`.
 
     Only work that `out` lacks is done. A setting that is not given stays as in the last run;
-    at first they are "leopard", "graph", "default" and 0. Raises PardusError on bad input.
+    at first they are "leopard", "graph", "default" and 0. Raises PardusError on bad input,
+    and OSError where a table or `out` cannot be opened.
     """
     listing, out = list_photos(Path(photos)), Path(out)
     if out.resolve() == listing.root.resolve():
         raise PardusError("--out must be a folder of its own, not the folder of photos")
-    table = read_deployments(Path(deployments)) if deployments else None
+    table, unused = read_deployments(Path(deployments)) if deployments else ([], [])
     names = [listing.name(path) for path in listing.photos]
     boxes = read_detections(Path(megadetector), names) if megadetector else None
     with changing(out, create=True) as runner:
@@ -70,8 +72,7 @@ def identify(
                 placing.place_all(db, project.id)
         removed = _read(workspace, listing, progress)
         with workspace.writing(LOCAL_PROJECT) as db:
-            notes = placing.table_notes(db, LOCAL_PROJECT)
-            notes += unused_columns(Path(deployments)) if deployments else []
+            notes = placing.table_notes(db, LOCAL_PROJECT) + unused
             if boxes is not None:
                 tell_boxes(db, LOCAL_PROJECT, listing, boxes)
                 notes.append(f"Photos with MegaDetector's boxes: {len(boxes)} of {len(names)}.")
@@ -101,7 +102,7 @@ def bring_in(
         name = found.photos.name
         new = [p for p in found.photos.photos if known.get(p.as_uri(), name(p)) == name(p)]
         removed = _read(workspace, replace(found.photos, photos=new), progress)
-        notes = found.notes + imports.apply_labels(workspace, LOCAL_PROJECT, found.pack())
+        notes = found.notes + imports.apply_labels(workspace, LOCAL_PROJECT, *unpack(found.pack()))
         runner.run(LOCAL_PROJECT, progress)
         with workspace.reading() as db:
             if doubtful := imports.unattached(db, LOCAL_PROJECT):

@@ -82,7 +82,7 @@ def test_paths_give_station_camera_and_time(path, origin):
     ],
 )
 def test_photos_find_their_station_in_the_table(table, path, place):
-    origin, rows = read_path(path), Deployments(read_deployments(table.encode()))
+    origin, rows = read_path(path), Deployments(read_deployments(table.encode()).rows)
     found = rows.place(origin.station, origin.camera, NOON, "H600")
     assert (found.station, found.camera) == place
 

@@ -16,11 +16,11 @@ CLEAN = "station,latitude,longitude,start,end\nA 1,-24.5,31.25,2024-03-01,2024-0
 
 
 def read(text):
-    return read_deployments(text.encode())
+    return read_deployments(text.encode()).rows
 
 
 def one(**cells):
-    return read_deployments(write_csv(["station", *cells], [["A", *cells.values()]]))[0]
+    return read_deployments(write_csv(["station", *cells], [["A", *cells.values()]])).rows[0]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table():
         [7.0, datetime(2024, 3, 1), time(9, 30), datetime(2024, 3, 9), timedelta(hours=26)]
     )
     book.save(file := io.BytesIO())
-    (row,) = read_deployments(file.getvalue())
+    (row,) = read_deployments(file.getvalue()).rows
     assert (row.station, row.clock_offset) == ("7", timedelta(hours=26))
     assert (row.start, row.end) == (datetime(2024, 3, 1, 9, 30), datetime(2024, 3, 9, 23, 59, 59))
 

@@ -8,6 +8,8 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from pardus.client import Client
+from pardus.exchange.labels import Import
+from pardus.photos.files import list_photos
 from pardus_services.runtime import tokens
 from tests.services.samples import METHODS, refusal
 
@@ -122,6 +124,16 @@ def test_another_projects_things_cannot_be_reached_through_ones_own(stack, surve
 def test_only_an_admin_exports_exact_positions(stack, survey):
     with Client(stack.server, stack.token(survey, "review")) as client:
         assert refusal(list, client.export(survey, "secr"))[0] == "PERMISSION_DENIED"
+
+
+def test_only_an_admin_imports_stations(stack, tmp_path):
+    project, photos = stack.project(), list_photos(tmp_path)
+    table = b"station,latitude,longitude\nMine,-24.5,31.5"
+    with Client(stack.server, stack.token(project, "review")) as client:
+        assert client.apply_labels(project, Import(photos, []).pack())
+        stations = Import(photos, [], table).pack()
+        assert refusal(client.apply_labels, project, stations)[0] == "PERMISSION_DENIED"
+    assert "New deployments: 1" in stack.client.apply_labels(project, stations)[0]
 
 
 def test_a_token_is_stored_hashed_and_revoking_it_ends_even_an_open_stream(stack, survey):

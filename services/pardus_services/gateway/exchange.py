@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-import grpc
-
+from pardus.exchange.labels import unpack
 from pardus.exchange.options import ExportOptions
 from pardus.pipeline import exports
 from pardus.pipeline.imports import apply_labels
@@ -28,9 +27,11 @@ class ExchangeCalls(Calls):
     def ImportLabels(
         self, request_iterator: Iterator[pb.ImportLabelsRequest], context: Context
     ) -> pb.Notes:
-        _, data = wire.gather(request_iterator)
+        labels, table = unpack(wire.gather(request_iterator)[1])
+        if table:  # The report plots stations, so one of the caller's own would locate the rest.
+            guard.need("admin", "an import that brings deployments")
         with self.changing() as project_id:
-            return pb.Notes(lines=apply_labels(self.workspace, project_id, data))
+            return pb.Notes(lines=apply_labels(self.workspace, project_id, labels, table))
 
     def Export(self, request: pb.ExportRequest, context: Context) -> Iterator[pb.ExportResponse]:
         options = ExportOptions(
@@ -41,10 +42,8 @@ class ExchangeCalls(Calls):
             exact_coordinates=request.exact_coordinates,
             photos=request.include_photos,
         )
-        role = guard.current_call.get().token.role
-        if exports.reveals_positions(request.format, options) and role != "admin":
-            message = f"an export with exact positions needs the role admin, not {role}"
-            raise guard.Refusal(grpc.StatusCode.PERMISSION_DENIED, message)
+        if exports.reveals_positions(request.format, options):
+            guard.need("admin", "an export with exact positions")
         export = exports.export(self.workspace, guard.project(), request.format, options)
         yield pb.ExportResponse(filename=export.filename, notes=export.notes)
         for chunk in export.chunks():

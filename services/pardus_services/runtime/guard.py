@@ -53,6 +53,17 @@ def project() -> str:
     return current_call.get().project
 
 
+def need(role: str, what: str) -> None:
+    """Refuse a request that asks for more than its RPC's roles allow."""
+    _check_role(current_call.get().token, {role}, what)
+
+
+def _check_role(token: Token, roles: set[str], what: str) -> None:
+    if not roles & tokens.GRANTS[token.role]:
+        needed = " or ".join(sorted(roles))
+        raise Refusal(Code.PERMISSION_DENIED, f"{what} needs the role {needed}, not {token.role}")
+
+
 def roles_of(method: str) -> set[str]:
     if method.startswith("/grpc.reflection."):
         return set(tokens.GRANTS)
@@ -156,9 +167,7 @@ class Guard(grpc.ServerInterceptor):
 
 
 def _authorised(token: Token, method: str, requests: Iterator[Any]) -> Iterator[Any]:
-    if not (roles := roles_of(method)) & tokens.GRANTS[token.role]:
-        needed = " or ".join(sorted(roles))
-        raise Refusal(Code.PERMISSION_DENIED, f"this needs the role {needed}, not {token.role}")
+    _check_role(token, roles_of(method), "this")
     if (first := next(requests, None)) is None:
         raise PardusError("the request is empty")
     project_id = project_of(first)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 import pyproj
 
@@ -81,12 +82,18 @@ _DEGREES = re.compile(
 )
 
 
-def read_deployments(source: Source, *, name: str = "the deployments table") -> list[Deployment]:
+class Sheet(NamedTuple):
+    rows: list[Deployment]
+    notes: list[str]  # names the columns that were passed over, in case one mattered
+
+
+def read_deployments(source: Source, *, name: str = "the deployments table") -> Sheet:
     """Return one deployment for each row, or refuse the whole table."""
     rows = read_table(source, COLUMNS, required=["station"], name=name)
     if not 0 < len(rows) <= MAX_ROWS:
         raise PardusError(f"{name} has {len(rows)} rows; it needs from 1 to {MAX_ROWS}")
-    for title in _unused(rows[0]):
+    unused = [title for title in rows[0].header if title and title not in rows[0].titles.values()]
+    for title in unused:
         if re.search("clock|drift|offset|correction", title, re.IGNORECASE):
             raise PardusError(
                 f"{rows[0].table} has a column {title!r}, which would be ignored; name it 'clock "
@@ -114,23 +121,14 @@ def read_deployments(source: Source, *, name: str = "the deployments table") -> 
         if old.x is None and old.latitude is None:
             first[name_key(new.name)] = row, replace(new, station=old.station, site=old.site)
         deployments.append(new)
-    return [placed_as(first[name_key(row.name)][1], row) for row in deployments]
+    notes = [f"Columns that are not used: {quoted(unused, 30)}."] if unused else []
+    return Sheet([placed_as(first[name_key(row.name)][1], row) for row in deployments], notes)
 
 
 def placed_as(station: Deployment, row: Deployment) -> Deployment:
     """Give a row its station's spelling and position, which people write once."""
     shared = ("station", "site", "latitude", "longitude", "x", "y")
     return replace(row, **{key: getattr(station, key) for key in shared})
-
-
-def unused_columns(source: Source) -> list[str]:
-    """Return a line that names what `read_deployments` passes over, in case it mattered."""
-    titles = _unused(read_table(source, COLUMNS, required=["station"])[0])
-    return [f"Columns that are not used: {quoted(titles, 30)}."] if titles else []
-
-
-def _unused(row: Row) -> list[str]:
-    return [title for title in row.header if title and title not in row.titles.values()]
 
 
 def _share_a_grid(rows: Sequence[Row]) -> bool:

@@ -13,7 +13,7 @@ from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import File, Photo
 from pardus.exchange.deployments import placed_as, read_deployments
-from pardus.exchange.labels import read_word, unpack
+from pardus.exchange.labels import read_word
 from pardus.exchange.tables import Row, clean, quoted
 from pardus.pipeline import placing
 from pardus.pipeline.given import attach_names, claims
@@ -23,14 +23,15 @@ from pardus.survey.deployments import Deployment, Deployments, name_key
 from pardus.triage.species import profile
 
 
-def apply_labels(workspace: Workspace, project_id: str, data: bytes) -> list[str]:
-    """Record `Import.pack`'s deployments and labels, all or none. Returns lines for the user.
+def apply_labels(
+    workspace: Workspace, project_id: str, labels: list[Row], table: bytes
+) -> list[str]:
+    """Record `labels.unpack`'s labels and deployments, all or none. Returns lines for the user.
 
     A name reaches its animal when the photo has been through the stages. What the project
     already has is kept, so doing this twice changes nothing.
     """
-    labels, table = unpack(data)
-    new_rows = read_deployments(table, name="the package's deployments") if table else []
+    new_rows = read_deployments(table, name="the package's deployments").rows if table else []
     with workspace.writing(project_id) as db:
         known = placing.deployments(db, project_id)
         added = [row for new in new_rows if (row := _addition(known, new))]

@@ -15,7 +15,7 @@ from pardus.catalogue.database import chunks
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import ACTIVE, File, Photo, Sighting
 from pardus.errors import PardusError
-from pardus.exchange.deployments import read_deployments, unused_columns
+from pardus.exchange.deployments import read_deployments
 from pardus.exchange.tables import clean, quoted
 from pardus.photos.events import EVENT_GAP, split_events
 from pardus.photos.metadata import read_path
@@ -43,10 +43,10 @@ def set_deployments(
     workspace: Workspace, project_id: str, data: bytes, *, name: str = "the deployments table"
 ) -> list[str]:
     """Replace the table and place every photo again. Returns lines for the user."""
-    rows = read_deployments(data, name=name)
+    rows, notes = read_deployments(data, name=name)
     with workspace.writing(project_id) as db:
         store_deployments(db, project_id, rows)
-        return place_all(db, project_id) + unused_columns(data)
+        return place_all(db, project_id) + notes
 
 
 def deployments(db: Session, project_id: str) -> Deployments:

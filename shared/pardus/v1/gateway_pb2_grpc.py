@@ -334,7 +334,8 @@ class GatewayServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportLabels(self, request_iterator, context):
-        """Takes an existing catalogue's names, sent in pieces, for photos already uploaded.
+        """Takes an existing catalogue's names, sent in pieces, for photos already uploaded. One that
+        brings deployments, as a Camtrap DP package does, needs ROLE_ADMIN.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

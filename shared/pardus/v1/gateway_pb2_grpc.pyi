@@ -72,7 +72,9 @@ class GatewayServiceStub:
     SetDeployments: _grpc.StreamUnaryMultiCallable[_gateway_pb2.SetDeploymentsRequest, _gateway_pb2.Notes]
     """Replaces the deployments table, sent in pieces, and places every photo again."""
     ImportLabels: _grpc.StreamUnaryMultiCallable[_gateway_pb2.ImportLabelsRequest, _gateway_pb2.Notes]
-    """Takes an existing catalogue's names, sent in pieces, for photos already uploaded."""
+    """Takes an existing catalogue's names, sent in pieces, for photos already uploaded. One that
+    brings deployments, as a Camtrap DP package does, needs ROLE_ADMIN.
+    """
     Export: _grpc.UnaryStreamMultiCallable[_gateway_pb2.ExportRequest, _gateway_pb2.ExportResponse]
     """Streams an export. One that gives exact positions needs ROLE_ADMIN."""
 
@@ -275,7 +277,9 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.Iterator[_gateway_pb2.ImportLabelsRequest],
         context: _grpc.ServicerContext,
     ) -> _gateway_pb2.Notes:
-        """Takes an existing catalogue's names, sent in pieces, for photos already uploaded."""
+        """Takes an existing catalogue's names, sent in pieces, for photos already uploaded. One that
+        brings deployments, as a Camtrap DP package does, needs ROLE_ADMIN.
+        """
 
     @_abc_1.abstractmethod
     def Export(
