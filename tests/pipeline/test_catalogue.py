@@ -1,3 +1,4 @@
+import gc
 import tempfile
 from pathlib import Path
 
@@ -6,13 +7,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import select, text
+from sqlalchemy import Engine, event, select, text
 
 from pardus.catalogue.names import name_groups, resolve
 from pardus.catalogue.projects import create_project, get_project
 from pardus.catalogue.tables import Base, Flank, Individual, Photo, Sighting
-from pardus.errors import PardusError
+from pardus.errors import NotFound, PardusError
+from pardus.pipeline.clustering import cluster_project
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
+from tests.review.surveys import Survey
 from tests.studio import Studio
 
 
@@ -32,6 +35,31 @@ def test_a_store_from_a_later_release_is_refused(studio, tmp_path):
 def test_a_project_name_cannot_reach_into_keys_or_subjects(studio, name):
     with studio.writing() as db, pytest.raises(PardusError, match="cannot name a project"):
         create_project(db, name)
+
+
+def test_clustering_more_sightings_takes_no_more_statements(tmp_path_factory):
+    def statements(size):
+        heard = []
+
+        def hear(connection, cursor, statement, *_):
+            if not statement.startswith(("INSERT INTO photos", "INSERT INTO sightings")):
+                heard.append(statement)
+
+        event.listen(Engine, "before_cursor_execute", hear)
+        try:
+            Survey(tmp_path_factory.mktemp("survey"), [range(1, size), range(size, 2 * size)])
+        finally:
+            event.remove(Engine, "before_cursor_execute", hear)
+        return len(heard)
+
+    statements(2)  # The first survey also makes the schema.
+    assert statements(5) == statements(40)
+
+
+def test_a_failed_clustering_leaves_the_garbage_collector_running(studio):
+    with pytest.raises(NotFound):
+        cluster_project(studio.workspace, "missing")
+    assert gc.isenabled()
 
 
 @settings(max_examples=15)

@@ -68,4 +68,12 @@ def rows_in(
     values: Iterable[Any],
 ) -> list[Any]:
     """Return a query's rows whose column has one of any number of values."""
-    return [row for chunk in chunks(values) for row in db.execute(query.where(column.in_(chunk)))]
+    results = (db.execute(query.where(column.in_(chunk))) for chunk in chunks(values))
+    return [row for result in results for row in result.all()]
+
+
+def values_in(
+    db: Session, query: Select[T], column: InstrumentedAttribute[Any], values: Iterable[Any]
+) -> list[T]:
+    """`rows_in` for a query of one column or one table."""
+    return [value for (value,) in rows_in(db, query, column, values)]

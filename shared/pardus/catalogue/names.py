@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session, joinedload
 
-from pardus.catalogue.database import chunks
+from pardus.catalogue.database import values_in
 from pardus.catalogue.tables import Change, Flank, Individual, Project, Sighting
 from pardus.errors import NotFound
 
@@ -29,6 +29,12 @@ def resolve(db: Session, kind: type[Named], project_id: str, code: str) -> Named
     return found
 
 
+def load_flanks(db: Session, ids: Iterable[int | None]) -> dict[int, Flank]:
+    """Load flanks with their individuals, so that no sighting has to fetch its own."""
+    query = select(Flank).options(joinedload(Flank.individual))
+    return {flank.id: flank for flank in values_in(db, query, Flank.id, set(ids) - {None})}
+
+
 def name_groups(
     db: Session, project: Project, groups: Sequence[Group], set_aside: Group
 ) -> list[Flank]:
@@ -38,11 +44,7 @@ def name_groups(
     """
     everyone = [*(sighting for group in groups for sighting in group), *set_aside]
     known = {s.flank_id for s in everyone} | {s.former_flank_id for s in everyone}
-    flanks = {
-        flank.id: flank
-        for chunk in chunks(known - {None})
-        for flank in db.scalars(select(Flank).where(Flank.id.in_(chunk)))
-    }
+    flanks = load_flanks(db, known)
     before = {s.flank_id for s in everyone if s.flank_id is not None}
     heirs = _inherit(groups, flanks)
     born = _new_flanks(db, project, len(groups) - len(heirs))
@@ -55,15 +57,19 @@ def name_groups(
     )
     went_to = {old: flank for (old, flank), _ in reversed(moves.most_common())}
     emptied = [flanks[old] for old in sorted(before - {flank.id for flank in after})]
+    changes: list[dict[str, Any]] = []
     for group, flank in zip(groups, after, strict=True):
-        _fill(db, flank, group, is_new=flank.id not in before)
+        changes += _arrivals(flank, group, is_new=flank.id not in before)
+        _fill(flank, group)
     for flank in emptied:
         flank.size, flank.best_sighting_id = 0, None
         if heir := went_to.get(flank.id):
             flank.merged_into_id = heir.id
-            _log(db, "merge", heir, other_flank_id=flank.id)
+            changes.append(_change("merge", heir, other=flank.id))
     for sighting in set_aside:
         _move(sighting, None)
+    if changes:  # One statement for all, where the ORM makes one for each.
+        db.connection().execute(insert(Change), changes)
     _settle_individuals(db, after, emptied)
     return [*after, *emptied]
 
@@ -117,16 +123,19 @@ def _new_flanks(db: Session, project: Project, count: int) -> list[Flank]:
     return flanks
 
 
-def _fill(db: Session, flank: Flank, group: Group, *, is_new: bool) -> None:
+def _arrivals(flank: Flank, group: Group, *, is_new: bool) -> Iterator[dict[str, Any]]:
     arrivals = [sighting for sighting in group if sighting.flank_id is None]
     if is_new:
         sources = Counter(s.flank_id for s in group if s.flank_id is not None)
         if sources:
-            _log(db, "split", flank, other_flank_id=sources.most_common(1)[0][0])
+            yield _change("split", flank, other=sources.most_common(1)[0][0])
         else:
-            _log(db, "new_flank", flank, sighting_id=arrivals.pop(0).id)
+            yield _change("new_flank", flank, sighting=arrivals.pop(0).id)
     for sighting in arrivals:
-        _log(db, "resighting", flank, sighting_id=sighting.id)
+        yield _change("resighting", flank, sighting=sighting.id)
+
+
+def _fill(flank: Flank, group: Group) -> None:
     for sighting in group:
         _move(sighting, flank)
     flank.size, flank.merged_into_id, flank.side = len(group), None, _side(group)
@@ -136,7 +145,8 @@ def _fill(db: Session, flank: Flank, group: Group, *, is_new: bool) -> None:
 def _move(sighting: Sighting, flank: Flank | None) -> None:
     if sighting.flank_id is not None and sighting.flank_id != (flank and flank.id):
         sighting.former_flank_id = sighting.flank_id
-    sighting.flank = flank
+    if sighting.flank is not flank:
+        sighting.flank = flank
 
 
 def _side(group: Group) -> str:
@@ -151,8 +161,11 @@ def _side(group: Group) -> str:
     return "unknown" if vote == 0 else "left" if vote < 0 else "right"
 
 
-def _log(db: Session, kind: str, flank: Flank, **about: int) -> None:
-    db.add(Change(project_id=flank.project_id, kind=kind, flank_id=flank.id, **about))
+def _change(
+    kind: str, flank: Flank, *, other: int | None = None, sighting: int | None = None
+) -> dict[str, Any]:
+    about = {"flank_id": flank.id, "other_flank_id": other, "sighting_id": sighting}
+    return {"project_id": flank.project_id, "kind": kind, **about}
 
 
 def _settle_individuals(db: Session, filled: list[Flank], emptied: list[Flank]) -> None:

@@ -245,9 +245,11 @@ class Pair(Base):
     """Two sightings that were compared, the lower ID first."""
 
     __tablename__ = "pairs"
+    # In SQLite, a sighting's pairs are then read from either end without a look-up for each.
+    __table_args__ = (Index(None, "second_id", "probability"), {"sqlite_with_rowid": False})
 
     first_id: Mapped[int] = reference("sightings", primary_key=True, index=False)
-    second_id: Mapped[int] = reference("sightings", primary_key=True)
+    second_id: Mapped[int] = reference("sightings", primary_key=True, index=False)
     probability: Mapped[float]
 
 

@@ -1,13 +1,13 @@
 """Following animals through bursts, so that a blurred frame is known by the clear one beside it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from pardus.arrays import Ints
-from pardus.catalogue.database import chunks
+from pardus.catalogue.database import rows_in, values_in
 from pardus.catalogue.tables import File, Photo, Sighting
 from pardus.geometry import Box
 from pardus.photos.events import Frame, tracks
@@ -19,11 +19,7 @@ MUCH_POORER = 0.5  # of the clear frame's quality
 
 def load_tracks(db: Session, sighting_ids: Collection[int]) -> list[list[int]]:
     """Return the tracks of two or more frames that these sightings are on."""
-    events = {
-        event
-        for chunk in chunks(sighting_ids)
-        for event in db.scalars(select(Photo.event_id).join(Sighting).where(Sighting.id.in_(chunk)))
-    }
+    events = set(values_in(db, select(Photo.event_id).join(Sighting), Sighting.id, sighting_ids))
     # Frames of one second are in the order of their place in the burst, or else of their names.
     path = select(func.min(File.path)).where(File.photo_id == Photo.id).scalar_subquery()
     order = Photo.taken, func.coalesce(Photo.burst_position, 0), path, Photo.sha256
@@ -31,11 +27,9 @@ def load_tracks(db: Session, sighting_ids: Collection[int]) -> list[list[int]]:
     query = select(Photo.event_id, Photo.camera, Sighting.id, *order, *box).join(Photo.sightings)
     query = query.where(Sighting.status != "retired")
     cameras: dict[object, dict[tuple[object, ...], Frame]] = defaultdict(dict)
-    for chunk in chunks(events - {None}):
-        for row in db.execute(query.where(Photo.event_id.in_(chunk))):
-            frames = cameras[row.event_id, row.camera]
-            frame = frames.setdefault(tuple(row[3:7]), Frame(row.taken, {}))
-            frame.boxes[row.id] = Box(row.x, row.y, row.width, row.height)
+    for row in rows_in(db, query, Photo.event_id, events - {None}):
+        frame = cameras[row[:2]].setdefault(row[3:7], Frame(row.taken, {}))
+        frame.boxes[row.id] = Box(*row[7:])
     return [
         track
         for frames in cameras.values()
@@ -45,12 +39,12 @@ def load_tracks(db: Session, sighting_ids: Collection[int]) -> list[list[int]]:
 
 
 def followers(
-    db: Session, nodes: Sequence[Sighting], labels: Ints, cannot_link: Ints
+    tracked: Iterable[list[int]], nodes: Sequence[Sighting], labels: Ints, cannot_link: Ints
 ) -> dict[int, int]:
     """Map poor frames to the clear frame whose group they join, as positions in `nodes`.
 
-    A group follows when it lies wholly on one track, is poor beside another group there that
-    shows the same side, and that group has no rival. Two clear frames that do not match are
+    A group follows when it lies wholly on one of the tracks, is poor beside another group there
+    that shows the same side, and that group has no rival. Two clear frames that do not match are
     left as two animals, walking in file.
     """
     position = {sighting.id: index for index, sighting in enumerate(nodes)}
@@ -59,7 +53,7 @@ def followers(
         groups[label].append(index)
     barred = set(map(frozenset, labels[cannot_link].tolist()))
     found: dict[int, int] = {}
-    for track in load_tracks(db, position):
+    for track in tracked:
         on_track = [position[sighting] for sighting in track if sighting in position]
         by_quality = sorted(
             on_track, key=lambda index: (nodes[index].founds_flank, nodes[index].quality)

@@ -1,20 +1,22 @@
 """The last stage: grouping the sightings that a change can affect, and naming the groups."""
 
+import gc
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from pardus.arrays import Floats, Ints
-from pardus.catalogue.database import chunks
-from pardus.catalogue.names import name_groups
+from pardus.catalogue.database import values_in
+from pardus.catalogue.names import load_flanks, name_groups
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import REASONS, summarise
 from pardus.catalogue.tables import ACTIVE, Photo, Project, Sighting
 from pardus.clustering.graph import cluster_graph, heed_sides, membership
 from pardus.pipeline import doubts
-from pardus.pipeline.bursts import FOLLOWED, followers
+from pardus.pipeline.bursts import FOLLOWED, followers, load_tracks
 from pardus.pipeline.given import name_individuals
 from pardus.pipeline.linking import relink
 from pardus.pipeline.neighbourhood import (
@@ -28,6 +30,14 @@ from pardus.pipeline.neighbourhood import (
 from pardus.pipeline.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class _Grouping:
+    sightings: list[Sighting]  # all whose flanks were worked out again
+    groups: list[list[Sighting]]  # the clusters that count as flanks, in order of ID
+    confidences: dict[Sighting, float]
+    followed: set[Sighting]  # placed by a clearer frame of their burst
+
+
 def owed_clustering(project_id: str) -> Select[int]:
     """Select the sightings whose flanks are out of date and can be worked out now."""
     settled = or_(Sighting.scored_with.is_not(None), Sighting.status.not_in(ACTIVE))
@@ -36,8 +46,12 @@ def owed_clustering(project_id: str) -> Select[int]:
 
 def cluster_project(workspace: Workspace, project_id: str) -> list[Photo]:
     """Bring a project's flanks up to date. Return the photos that this finished."""
-    with workspace.writing(project_id) as db:
-        return recluster(workspace, db, project_id)
+    gc.disable()  # The rows stay in use to the end, and searching them for cycles doubles the time.
+    try:
+        with workspace.writing(project_id) as db:
+            return recluster(workspace, db, project_id)
+    finally:
+        gc.enable()
 
 
 def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]:
@@ -46,51 +60,34 @@ def recluster(workspace: Workspace, db: Session, project_id: str) -> list[Photo]
     seeds = set(db.scalars(owed_clustering(project_id)))
     if not seeds:
         return []
-    sightings, clusters, vouched, followed = _regroup(workspace, db, project, seeds)
-    groups = []
-    set_aside = [s for s in sightings if not is_ready(s)]
-    for cluster in clusters:
-        if project.method == "paper" or any(s.founds_flank or s.id in vouched for s in cluster):
-            groups.append(sorted(cluster, key=lambda sighting: sighting.id))
-            _set_status(cluster, "identified")
-        else:
-            set_aside += cluster
-            _set_status(cluster, "unidentifiable")
-    was = {sighting: sighting.flank for sighting in sightings}
-    for poor in followed:
-        poor.reason = FOLLOWED
-    touched = name_groups(db, project, sorted(groups, key=lambda group: group[0].id), set_aside)
+    found = _regroup(workspace, db, project, seeds)
+    sightings = found.sightings
+    flanks = load_flanks(db, (sighting.flank_id for sighting in sightings))
+    was = {s: flanks[s.flank_id] for s in sightings if s.flank_id}
+    grouped = {sighting for group in found.groups for sighting in group}
+    touched = name_groups(db, project, found.groups, [s for s in sightings if s not in grouped])
+    stirred = {s for s in sightings if s.dirty or s.flank is not was.get(s)}
+    for sighting in sightings:
+        _record(sighting, found)
     name_individuals(db, sightings)
     looked_at, links = relink(db, project, touched, sightings)
 
-    stirred = {s for s in sightings if s.dirty or s.flank is not was[s]}
-    changed = {flank for s in stirred for flank in (s.flank, was[s]) if flank}
+    changed = {flank for s in stirred for flank in (s.flank, was.get(s)) if flank}
     doubts.refresh(db, project_id, [s for s in sightings if s in stirred or s.flank in changed])
     doubts.refresh_links(db, project_id, looked_at, links)
 
     unfinished = {s.photo for s in sightings if s.photo.status == "pending"}
-    photos = {s.photo_id: s.photo for s in sightings if s in stirred or s.photo in unfinished}
-    for chunk in chunks(photos):
-        framed = select(Photo).where(Photo.id.in_(chunk)).options(selectinload(Photo.sightings))
-        db.scalars(framed).all()  # One query, where `summarise` would make one a photo.
-    for sighting in sightings:
-        sighting.dirty = False
-        if sighting.flank is None:
-            sighting.confidence = None
-            if sighting.status == "identified":
-                sighting.status = "pending"
-    for photo in photos.values():
+    photo_ids = {photo.id for photo in unfinished} | {s.photo_id for s in stirred}
+    framed = select(Photo).options(selectinload(Photo.sightings))
+    for photo in values_in(db, framed, Photo.id, photo_ids):
         summarise(photo)
     return [photo for photo in unfinished if photo.status != "pending"]
 
 
-def _regroup(
-    workspace: Workspace, db: Session, project: Project, seeds: set[int]
-) -> tuple[list[Sighting], list[list[Sighting]], set[int], list[Sighting]]:
+def _regroup(workspace: Workspace, db: Session, project: Project, seeds: set[int]) -> _Grouping:
     """Group the seeds' flanks beside their neighbours, widening wherever a neighbour joins in.
 
-    A flank that no group of the core merges with is left as it was. Returns the core, its
-    clusters, the IDs that a person has vouched for, and the sightings that follow a clearer frame.
+    A flank that no group of the core merges with is left as it was.
     """
     paper = project.method == "paper"
     everyone = select(Sighting.id).filter_by(project_id=project.id)
@@ -103,7 +100,8 @@ def _regroup(
             sightings = [sighting for sighting in sightings if sighting.id not in waiting]
         graph = load_graph(db, [sighting for sighting in sightings if is_ready(sighting)])
         labels, confidences = _group(workspace, project, graph)
-        follows = {} if paper else followers(db, graph.nodes, labels, graph.cannot_link)
+        tracked = [] if paper else load_tracks(db, core)
+        follows = followers(tracked, graph.nodes, labels, graph.cannot_link)
         for poor, clear in follows.items():
             labels[poor], confidences[poor] = labels[clear], confidences[clear]
         inside = np.array([sighting.id in core for sighting in graph.nodes], dtype=bool)
@@ -112,24 +110,38 @@ def _regroup(
             break
         core |= closure(db, [graph.nodes[node].id for node in joining])
 
+    vouched = {graph.nodes[node] for node in graph.must_link.flat}
     clusters = defaultdict(list)
-    for node in np.flatnonzero(inside):
+    for node in sorted(np.flatnonzero(inside), key=lambda node: graph.nodes[node].id):
         clusters[labels[node]].append(graph.nodes[node])
-        graph.nodes[node].confidence = round(float(confidences[node]), 3)
-    vouched = {graph.nodes[node].id for node in graph.must_link.flat}
-    vouched |= {sighting.id for sighting in graph.nodes if sighting.given_name}
-    followed = [graph.nodes[poor] for poor in follows if inside[poor]]
-    return [s for s in sightings if s.id in core], list(clusters.values()), vouched, followed
+    return _Grouping(
+        [sighting for sighting in sightings if sighting.id in core],
+        groups=[
+            cluster
+            for cluster in clusters.values()
+            if paper or any(s.founds_flank or s.given_name or s in vouched for s in cluster)
+        ],
+        confidences=dict(zip(graph.nodes, confidences.tolist(), strict=True)),
+        followed={graph.nodes[poor] for poor in follows},
+    )
+
+
+def _record(sighting: Sighting, found: _Grouping) -> None:
+    """Set what follows from a sighting's having a flank or none."""
+    sighting.dirty = False
+    sighting.confidence = round(found.confidences[sighting], 3) if sighting.flank else None
+    if is_ready(sighting):
+        sighting.status = "identified" if sighting.flank else "unidentifiable"
+        sighting.reason = (
+            FOLLOWED if sighting in found.followed else REASONS.get(sighting.status, "")
+        )
+    elif sighting.status == "identified":
+        sighting.status = "pending"
 
 
 def _is_being_redone(sighting: Sighting) -> bool:
     named = sighting.status in ACTIVE and sighting.flank_id is not None
     return named and sighting.scored_with is None and sighting.photo.failure is None
-
-
-def _set_status(sightings: list[Sighting], status: str) -> None:
-    for sighting in sightings:
-        sighting.status, sighting.reason = status, REASONS.get(status, "")
 
 
 def chance_of_left(sighting: Sighting) -> float:

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from pardus.arrays import Ints
 from pardus.catalogue.tables import Decision, Individual, Photo, Sighting
 from pardus.geometry import Box
 
@@ -42,15 +43,15 @@ def attach_names(db: Session, photo: Photo) -> None:
             _name(db, fits[0], claim)
 
 
-def rivals(nodes: Sequence[Sighting], joined: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def rivals(nodes: Sequence[Sighting], joined: Ints) -> list[tuple[int, int]]:
     """Return pairs of positions that keep differently named animals from becoming one.
 
-    Only names that `joined` connects can meet, so only those need keeping apart.
+    Only names that the pairs `joined` (m, 2) connect can meet, so only those need keeping apart.
     """
     named = [index for index, sighting in enumerate(nodes) if sighting.given_name]
-    if not named or not joined:
+    if not named or not len(joined):
         return []
-    edges = coo_array((np.ones(len(joined)), np.transpose(joined)), shape=(len(nodes),) * 2)
+    edges = coo_array((np.ones(len(joined)), joined.T), shape=(len(nodes),) * 2)
     parts = connected_components(edges, directed=False)[1]
     anchors: dict[int, dict[tuple[str | None, str], int]] = {}
     for index in named:

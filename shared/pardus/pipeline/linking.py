@@ -6,10 +6,11 @@ from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, aliased, joinedload
+from sqlalchemy.orm import Session, aliased
 
-from pardus.catalogue.database import rows_in
+from pardus.catalogue.database import rows_in, values_in
 from pardus.catalogue.individuals import assign_individuals
+from pardus.catalogue.names import load_flanks
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import Decision, Flank, Photo, Project, Sighting
 from pardus.pipeline.bursts import load_tracks
@@ -105,12 +106,9 @@ def _gather(db: Session, touched: set[int], stirred: set[int | None]) -> _Eviden
     seen = _seen(db, events)
     frontier = touched | {sighting.flank for sighting in seen}
     while frontier:
-        loaded = rows_in(
-            db, select(Flank).options(joinedload(Flank.individual)), Flank.id, frontier
-        )
-        found.flanks |= {flank.id: flank for (flank,) in loaded}
-        theirs = rows_in(db, select(Photo.event_id).join(Sighting), Sighting.flank_id, frontier)
-        unread = {event for (event,) in theirs} - events
+        found.flanks |= load_flanks(db, frontier)
+        theirs = values_in(db, select(Photo.event_id).join(Sighting), Sighting.flank_id, frontier)
+        unread = set(theirs) - events
         seen += _seen(db, unread)
         events |= unread
         for a, b in rows_in(db, _IN_ONE_FRAME, _First.flank_id, frontier):

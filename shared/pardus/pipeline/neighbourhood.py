@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Select, select
-from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
+from sqlalchemy.orm import Session, joinedload
 
 from pardus.arrays import Floats, Ints
-from pardus.catalogue.database import chunks, rows_in
+from pardus.catalogue.database import chunks, rows_in, values_in
 from pardus.catalogue.tables import ACTIVE, Decision, Pair, Sighting
 from pardus.clustering.graph import LINK
 from pardus.pipeline.bursts import load_tracks
@@ -42,7 +43,7 @@ def closure(db: Session, seeds: Iterable[int]) -> set[int]:
         placed = rows_in(db, select(Sighting.id, Sighting.flank_id), Sighting.id, frontier)
         new = {flank for _, flank in placed} - flanks
         flanks |= new
-        found = _column(db, select(Sighting.id), Sighting.flank_id, new)
+        found = set(values_in(db, select(Sighting.id), Sighting.flank_id, new))
         found |= _across(db, Decision, same, frontier)
         found |= neighbours(db, [sighting for sighting, flank in placed if flank is None])
         found.update(*load_tracks(db, frontier))
@@ -57,8 +58,7 @@ def neighbours(db: Session, ids: Collection[int]) -> set[int]:
 
 def load_sightings(db: Session, ids: Collection[int]) -> list[Sighting]:
     """Load sightings in an order that their content alone decides, whatever order they came in."""
-    query = select(Sighting).options(joinedload(Sighting.photo))
-    found = [s for chunk in chunks(ids) for s in db.scalars(query.where(Sighting.id.in_(chunk)))]
+    found = values_in(db, select(Sighting).options(joinedload(Sighting.photo)), Sighting.id, ids)
     return sorted(found, key=lambda sighting: (sighting.photo.sha256, sighting.box))
 
 
@@ -68,50 +68,40 @@ def is_ready(sighting: Sighting) -> bool:
 
 def load_graph(db: Session, nodes: list[Sighting]) -> Graph:
     position = {sighting.id: index for index, sighting in enumerate(nodes)}
-    scored: list[tuple[int, int, float]] = []
-    decided: list[tuple[int, int, str]] = []
-    for chunk in chunks(position):
-        pairs = select(Pair.first_id, Pair.second_id, Pair.probability)
-        decisions = select(Decision.first_id, Decision.second_id, Decision.verdict)
-        scored += db.execute(pairs.where(Pair.first_id.in_(chunk))).all()
-        decided += db.execute(
-            decisions.where(Decision.first_id.in_(chunk), Decision.standing)
-        ).all()
-
-    def edge(first: int, second: int) -> tuple[int, int]:
-        return min(position[first], position[second]), max(position[first], position[second])
-
-    edges = sorted((edge(a, b), p) for a, b, p in scored if b in position)
-    said = [(edge(a, b), verdict) for a, b, verdict in decided if b in position]
+    pairs, probabilities = _among(db, Pair, select(Pair.probability), position)
+    said, verdicts = _among(
+        db, Decision, select(Decision.verdict).filter_by(standing=True), position
+    )
+    same, parted = (said[np.isin(verdicts, kinds)] for kinds in ("same", ("different", "linked")))
     frames: dict[int, list[int]] = {}
     for index, sighting in enumerate(nodes):
         frames.setdefault(sighting.photo_id, []).append(index)
     together = [(a, b) for frame in frames.values() for a in frame for b in frame if a < b]
-    likely = [ends for ends, probability in edges if probability >= LINK]
-    together += rivals(nodes, likely + [ends for ends, verdict in said if verdict == "same"])
-    return Graph(
-        nodes,
-        _pairs(ends for ends, _ in edges),
-        np.array([probability for _, probability in edges]),
-        must_link=_pairs(ends for ends, verdict in said if verdict == "same"),
-        cannot_link=_pairs(
-            together + [ends for ends, verdict in said if verdict in ("different", "linked")]
-        ),
-    )
+    together += rivals(nodes, np.vstack([pairs[probabilities >= LINK], same]))
+    apart = np.vstack([np.array(together, np.int64).reshape(-1, 2), parted])
+    return Graph(nodes, pairs, probabilities, must_link=same, cannot_link=apart)
 
 
-def _pairs(pairs: Iterable[tuple[int, int]]) -> Ints:
-    return np.array(sorted(pairs), dtype=np.int64).reshape(-1, 2)
+def _among(
+    db: Session, table: type[Pair | Decision], value: Select[Any], position: dict[int, int]
+) -> tuple[Ints, NDArray[Any]]:
+    """Return the rows with both ends in `position`: their sorted positions (m, 2), and values."""
+    query = value.add_columns(table.first_id, table.second_id)
+    values = []
+    ends: list[int] = []
+    for chunk in chunks(position):
+        for found, first, second in rows_in(db, query, table.first_id, chunk):
+            if second in position:
+                values.append(found)
+                ends += position[first], position[second]
+    pairs = np.sort(np.array(ends, np.int64).reshape(-1, 2), axis=1)
+    order = np.lexsort(pairs.T[::-1])
+    return pairs[order], np.array(values)[order]
 
 
 def _across(
     db: Session, table: type[Pair | Decision], joins: ColumnElement[bool], ids: Collection[int]
 ) -> set[int]:
     a, b = table.first_id, table.second_id
-    return _column(db, select(b).where(joins), a, ids) | _column(db, select(a).where(joins), b, ids)
-
-
-def _column(
-    db: Session, query: Select[int], column: InstrumentedAttribute[Any], values: Collection[Any]
-) -> set[int]:
-    return {value for (value,) in rows_in(db, query, column, values)}
+    ways = (a, b), (b, a)
+    return {end for near, far in ways for end in values_in(db, select(far).where(joins), near, ids)}

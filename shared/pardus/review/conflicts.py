@@ -11,10 +11,10 @@ from datetime import datetime
 from itertools import combinations
 
 from scipy.cluster.hierarchy import DisjointSet
-from sqlalchemy import or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pardus.catalogue.database import chunks
+from pardus.catalogue.database import values_in
 from pardus.catalogue.tables import ACTIVE, Decision, Sighting
 from pardus.errors import Conflict
 from pardus.pipeline.neighbourhood import load_sightings
@@ -44,14 +44,11 @@ class Contradiction(Conflict):
 
 def touching(db: Session, ids: Collection[int]) -> set[Decision]:
     """Return the standing decisions about any of these sightings."""
-    return {
-        decision
-        for chunk in chunks(ids)
-        for decision in db.scalars(
-            select(Decision).where(or_(Decision.first_id.in_(chunk), Decision.second_id.in_(chunk)))
-        )
-        if decision.standing
-    }
+    standing, ends = (
+        select(Decision).where(Decision.standing),
+        (Decision.first_id, Decision.second_id),
+    )
+    return {decision for end in ends for decision in values_in(db, standing, end, ids)}
 
 
 def contradicted(

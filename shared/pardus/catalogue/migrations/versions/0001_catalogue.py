@@ -290,8 +290,9 @@ def upgrade() -> None:
             ["second_id"], ["sightings.id"], name="fk_pairs_second_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("first_id", "second_id", name="pk_pairs"),
+        sqlite_with_rowid=False,
     )
-    op.create_index("ix_pairs_second_id", "pairs", ["second_id"])
+    op.create_index("ix_pairs_second_id_probability", "pairs", ["second_id", "probability"])
     op.create_table(
         "questions",
         sa.Column("first_id", INTEGER, nullable=False),
