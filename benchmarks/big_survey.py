@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 from sqlalchemy import insert
 
 from pardus.catalogue.tables import DONE, File, Photo, Sighting
@@ -21,6 +22,9 @@ STATIONS = 400
 BOTH_SIDES, COMPANY = 0.25, 0.02  # the shares of visits that show the other side, another animal
 MATES, STRANGERS = 6, 10  # pairs scored for each sighting
 MISSED, MISTAKEN = 0.1, 0.02  # the shares of sightings that match poorly, and that match a stranger
+MATCH, STRANGER = (6, 2), (-8, 1.3)  # the mean and spread of a pair's log-odds
+BORROWED = ("key", "described_with", "scored_with", "x", "y", "width", "height")
+SHOWN = {"stage": DONE, "content": "animal", "segmented_with": "", "width": 720, "height": 540}
 
 
 def visits(count, rng):
@@ -48,8 +52,8 @@ def scores(flanks, rng):
     poor = rng.random(count) < MISSED
     odds = np.hstack(
         [
-            rng.normal(np.where(poor[own] | poor[mates], -1, 6), 2),
-            rng.normal(-8, 1.3, (count, STRANGERS)),
+            rng.normal(np.where(poor[own] | poor[mates], -1, MATCH[0]), MATCH[1]),
+            rng.normal(*STRANGER, (count, STRANGERS)),
         ]
     )
     odds[rng.random(count) < MISTAKEN, -1] += 7
@@ -57,7 +61,7 @@ def scores(flanks, rng):
     ends = np.stack([np.minimum(own, others), np.maximum(own, others)], axis=-1).reshape(-1, 2)
     ends, first = np.unique(ends, axis=0, return_index=True)
     kept = ends[:, 0] < ends[:, 1]
-    return ends[kept], 1 / (1 + np.exp(-odds.ravel()[first][kept]))
+    return ends[kept], expit(odds.ravel()[first][kept])
 
 
 def make(folder, count):
@@ -65,15 +69,13 @@ def make(folder, count):
     for seed in range(8):
         studio.add(f"{seed}.jpg", seed % 4, seed=seed)
     studio.finish()
-    borrowed = ("key", "described_with", "scored_with", "x", "y", "width", "height")
-    models = [{name: getattr(s, name) for name in borrowed} for s in studio.all(Sighting)]
+    models = [{name: getattr(s, name) for name in BORROWED} for s in studio.all(Sighting)]
     seen = [visit for _, visit in zip(range(count), visits(count, rng), strict=False)]
-    shown = {"stage": DONE, "content": "animal", "segmented_with": "", "width": 720, "height": 540}
     photos, files, sightings = [], [], []
     for i, (flank, event, station, camera, taken) in enumerate(seen, 100):
         row = {"id": i, "project_id": LOCAL_PROJECT}
         place = {"station": f"Station{station}", "camera": f"Camera{camera}", "taken": taken}
-        photos.append(row | shown | place | {"sha256": rng.bytes(32).hex(), "event_id": event})
+        photos.append(row | SHOWN | place | {"sha256": rng.bytes(32).hex(), "event_id": event})
         files.append({"photo_id": i, "path": f"Station{station}/Camera{camera}/IMG_{i}.JPG"})
         side = {"seen_side": ("left", "right")[flank % 2], "side_confidence": 0.9}
         state = {"photo_id": i, "quality": rng.uniform(0.6, 1), "usable": True, "dirty": True}
