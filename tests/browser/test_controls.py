@@ -163,7 +163,7 @@ def test_a_missed_animal_is_boxed_and_a_photo_is_corrected(page, root, studio):
     expect(page.get_by_role("heading", name="Left side")).to_be_visible()
     page.goto(root + "photos/4")
     page.get_by_label("This photo shows").select_option("person")
-    page.get_by_role("button", name="Correct").click()
+    page.get_by_role("button", name="Change", exact=True).click()
     expect(page.get_by_text("Photos of people are never shown")).to_be_visible()
 
 
@@ -178,10 +178,33 @@ def test_a_chosen_folder_keeps_its_paths_and_waits_for_a_busy_server(page, root,
     assert (studio.all(Photo)[-1].station, studio.all(Photo)[-1].camera) == ("Kloof", "Camera1")
 
 
-def test_no_page_is_wider_than_a_tablet(page, root, studio):
+def test_exports_that_need_a_deployments_table_wait_for_one(page, root):
+    page.goto(root + "exports")
+    expect(page.get_by_role("button", disabled=True)).to_have_count(3)
+    rows = b"station,latitude,longitude,start,end\nridge,-24.1,31.5,2024-01-01,2024-12-31\n"
+    table = {"name": "stations.csv", "mimeType": "text/csv", "buffer": rows}
+    page.get_by_label("Choose a file").set_input_files(table)
+    expect(page.get_by_role("button", disabled=True)).to_have_count(0)
+    page.reload()
+    expect(page.get_by_role("button", name="Download for secr")).to_be_enabled()
+
+
+# The other views of a flank are left out of the tab order, since one key steps through them.
+UNREACHED = """() => [...document.querySelectorAll("a, button, input, select, textarea, summary")]
+  .filter((it) => it.checkVisibility() && !it.disabled && !it.dataset.view && !it.reached)
+  .map((it) => it.outerHTML)"""
+
+
+def test_every_page_fits_a_tablet_and_tab_reaches_all_its_controls(page, root, studio):
     page.set_viewport_size({"width": 768, "height": 1024})
+    page.add_init_script("addEventListener('focusin', ({ target }) => (target.reached = true))")
+    answer(studio.workspace, "local", 4, 5, "different", who="first")
     animal = code(studio, 1)
-    paths = ["", "individuals", f"individuals/{animal}", "queue", "photos", "photos/1", "exports"]
-    for path in [*paths, f"compare?first=3&second={animal}"]:
-        assert page.goto(root + path).ok
+    paths = ["", "individuals", f"individuals/{animal}", "queue", "photos", "photos/3", "exports"]
+    paths += ["search", "history", f"compare?first=3&second={animal}", "individuals/nobody"]
+    for path in paths:
+        assert page.goto(root + path).status == (404 if "nobody" in path else 200)
         assert page.evaluate("document.documentElement.scrollWidth") <= 768, path
+        for _ in range(len(page.evaluate(UNREACHED)) + page.locator("[data-view]").count()):
+            page.keyboard.press("Tab")
+        assert page.evaluate(UNREACHED) == [], path

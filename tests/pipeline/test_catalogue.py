@@ -13,6 +13,7 @@ from pardus.catalogue.names import name_groups, resolve
 from pardus.catalogue.projects import create_project, get_project
 from pardus.catalogue.tables import Base, Flank, Individual, Photo, Sighting
 from pardus.errors import NotFound, PardusError
+from pardus.geometry import Box
 from pardus.pipeline.clustering import cluster_project
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
 from tests.review.surveys import Survey
@@ -60,6 +61,20 @@ def test_a_failed_clustering_leaves_the_garbage_collector_running(studio):
     with pytest.raises(NotFound):
         cluster_project(studio.workspace, "missing")
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize(("quality", "best"), [(0.8, "whole"), (0.4, "cut")])
+@pytest.mark.parametrize("x", [0, 0.5])
+def test_a_flanks_best_view_is_of_the_whole_animal_unless_that_is_poor(studio, x, quality, best):
+    with studio.writing() as db:
+        project, views = get_project(db, LOCAL_PROJECT), {}
+        for name, seen in {"cut": (x, 0.9), "whole": (0.2, quality)}.items():
+            photo, box = Photo(project=project, sha256=name), Box(seen[0], 0, 0.5, 1)._asdict()
+            views[name] = Sighting(project_id=project.id, photo=photo, quality=seen[1], **box)
+        db.add_all(views.values())
+        db.flush()
+        (flank,) = name_groups(db, project, [list(views.values())], [])
+        assert flank.best_sighting_id == views[best].id
 
 
 @settings(max_examples=15)

@@ -17,7 +17,7 @@ from pardus.review.decisions import answer
 from pardus.web import guard
 from pardus.web.app import SECTIONS, create_app
 from pardus.web.host import Visitor
-from pardus.web.images import warp
+from pardus.web.images import overlay, warp
 from pardus.web.local import Laptop
 from pardus_services.runtime.tokens import GRANTS
 from tests.review.sites import MARKUP, code
@@ -223,6 +223,34 @@ def test_the_catalogue_is_searched_and_filtered(visit, studio):
     assert found(sides="both") == found(q=first) == found(q=last) == [code(studio, 1)]
 
 
+def test_an_error_page_keeps_the_menu_of_a_project_that_the_visitor_may_see(visit):
+    def menu(secret, path):
+        reply = visit("read").get(path, headers=HTML | {"cookie": f"pardus-0={secret}"})
+        return reply.status_code, ">Catalogue</a>" in reply.text
+
+    assert menu("read", f"{ROOT}/individuals/nobody") == (404, True)
+    assert menu("read", f"{ROOT}/photos?page=0") == (400, True)
+    assert menu("read", f"{ROOT}/queue") == (403, True)
+    assert menu("read.elsewhere", f"{ROOT}/photos") == (403, False)
+    assert menu("read", "/p/missing/photos") == (404, False)
+    assert "no page at this address" in visit().get(f"{ROOT}/nothing", headers=HTML).text
+
+
+def test_an_empty_list_says_whether_a_search_emptied_it(visit, studio):
+    with studio.writing() as db:
+        create_project(db, "new")
+    for noun in ("individual", "photo"):
+        assert f"There are no {noun}s yet" in visit().get(f"/p/new/{noun}s").text
+        assert f"No {noun} fits" in visit().get(f"{ROOT}/{noun}s?q=nothing").text
+
+
+def test_a_photo_with_no_time_goes_by_its_file_name(visit, studio):
+    for path in ("", "queue", f"individuals/{code(studio, 2)}"):
+        page = visit().get(f"{ROOT}/{path}").text
+        assert "<bdi>2.jpg</bdi>" in page
+        assert "no date" not in page
+
+
 def test_failed_photos_are_listed_and_retried(visit, studio):
     client = visit()
     jobs.fail(studio.workspace, studio.add("late.jpg", 5), "segmentation", "out of memory")
@@ -279,3 +307,14 @@ def test_the_blink_overlay_lays_matched_spots_on_each_other():
     bent = warp(ramp, np.hstack([there, here]), (150, 300))
     x, y = (there * (300, 150)).astype(int).T
     assert np.abs(bent[y, x, :2] - 200 * here).max() < 2.5
+
+
+def test_the_blink_overlay_takes_the_others_light_and_none_of_its_pattern():
+    rng = np.random.default_rng(0)
+    night = rng.integers(10, 50, (100, 100, 3), np.uint8)
+    day = np.hstack([night * 3 + 60, rng.integers(90, 210, (100, 100, 3), np.uint8)])
+    there = rng.uniform(0.1, 0.4, (20, 2))
+    laid = overlay(night, np.hstack([there, there * (2, 1)]), day).astype(int)
+    assert np.abs(laid - day)[5:95, 10:90].mean() < 2
+    assert not np.ptp(laid[:, 110:], axis=(0, 1)).any()
+    assert laid[:, 110:].mean() == pytest.approx(day.mean(), abs=3)

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from pardus.catalogue.tables import Flank, Individual, Project
-
-TRAITS = ("name", "sex", "age_class", "notes")
+from pardus.catalogue.tables import TRAITS, Flank, Individual, Project
 
 
 def assign_individuals(db: Session, project: Project, animals: Sequence[Sequence[Flank]]) -> None:
@@ -19,7 +17,7 @@ def assign_individuals(db: Session, project: Project, animals: Sequence[Sequence
     """
     claims = sorted(
         (
-            not any(getattr(flank.individual, trait) for trait in TRAITS),
+            not flank.individual.is_described,
             flank.individual.number != flank.number,
             flank.individual.number,
             flank.number,

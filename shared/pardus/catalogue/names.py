@@ -14,6 +14,8 @@ from pardus.errors import NotFound
 
 Named = TypeVar("Named", Flank, Individual)
 Group = Sequence[Sighting]
+EDGE = 0.01  # of the frame's width
+CUT_OFF = 0.8  # what a view that reaches the edge is worth, beside a whole one
 
 
 def resolve(db: Session, kind: type[Named], project_id: str, code: str) -> Named:
@@ -92,7 +94,7 @@ def _inherit(groups: Sequence[Group], flanks: dict[int, Flank]) -> dict[int, Fla
     for shares in (present, former):
         most = {old: count for (old, _), count in reversed(shares.most_common())}
         claims = sorted(
-            (not (count == most[old] and _is_described(flanks[old])), -count, old, index)
+            (not (count == most[old] and flanks[old].individual.is_described), -count, old, index)
             for (old, index), count in shares.items()
             if old is not None
         )
@@ -101,11 +103,6 @@ def _inherit(groups: Sequence[Group], flanks: dict[int, Flank]) -> dict[int, Fla
                 heirs[index] = flanks[old]
                 taken.add(old)
     return heirs
-
-
-def _is_described(flank: Flank) -> bool:
-    animal = flank.individual
-    return bool(animal.name or animal.sex or animal.age_class or animal.notes)
 
 
 def _new_flanks(db: Session, project: Project, count: int) -> list[Flank]:
@@ -139,7 +136,13 @@ def _fill(flank: Flank, group: Group) -> None:
     for sighting in group:
         _move(sighting, flank)
     flank.size, flank.merged_into_id, flank.side = len(group), None, _side(group)
-    flank.best_sighting_id = max(group, key=lambda s: (s.quality, -s.id)).id
+    flank.best_sighting_id = max(group, key=_worth_showing).id
+
+
+def _worth_showing(sighting: Sighting) -> tuple[float, int]:
+    """An animal that the frame's side cuts off is near and so clear, but makes a poor portrait."""
+    is_whole = EDGE < sighting.x < 1 - EDGE - sighting.width
+    return sighting.quality * (1 if is_whole else CUT_OFF), -sighting.id
 
 
 def _move(sighting: Sighting, flank: Flank | None) -> None:

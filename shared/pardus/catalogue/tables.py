@@ -26,6 +26,7 @@ SEGMENTATION, FEATURES, SCORING, DONE = "segmentation", "features", "scoring", "
 ACTIVE = ("pending", "identified", "unidentifiable")
 # What has become of a photo's `pixels`: see operations.retention.
 KEPT, DROPPING, DROPPED = "kept", "dropping", "dropped"
+TRAITS = ("name", "sex", "age_class", "notes")  # what people say of an individual
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 MAX_ID = 2**63 - 1
 
@@ -204,6 +205,11 @@ class Sighting(Base):
         return Box(self.x, self.y, self.width, self.height)
 
     @property
+    def own_side(self) -> str:
+        """A person's word, or else the classifier's, whatever its flank shows."""
+        return self.overruled_side or self.seen_side
+
+    @property
     def side(self) -> str:
         """A person's word, then the side of its flank, then the classifier's."""
         if self.overruled_side:
@@ -273,6 +279,10 @@ class Individual(Base):
     @property
     def code(self) -> str:
         return f"A{self.number:04d}"
+
+    @property
+    def is_described(self) -> bool:
+        return any(getattr(self, trait) for trait in TRAITS)
 
 
 class Flank(Base):

@@ -11,6 +11,7 @@ from pardus.catalogue.database import rows_in, values_in
 from pardus.catalogue.tables import File, Photo, Sighting
 from pardus.geometry import Box
 from pardus.photos.events import Frame, tracks
+from pardus.survey.links import opposite
 
 FOLLOWED = "it follows a clearer frame of the same burst"
 SURE_OF_SIDE = 0.8
@@ -62,7 +63,7 @@ def followers(
         leaders: dict[int, int] = {}
         for label, index in sorted(best.items(), key=lambda item: -by_quality.index(item[1])):
             own, members = nodes[index], groups[label]
-            rivals = [other for other in leaders.values() if _may_share_side(own, nodes[other])]
+            rivals = [i for i in leaders.values() if not opposite(_side(own), _side(nodes[i]))]
             if (
                 len(rivals) == 1
                 and _is_poor(own, nodes[rivals[0]])
@@ -81,10 +82,6 @@ def _is_poor(own: Sighting, clear: Sighting) -> bool:
     if own.overruled_usable:
         return False
     return not own.founds_flank or edge_on or own.quality < MUCH_POORER * clear.quality
-
-
-def _may_share_side(a: Sighting, b: Sighting) -> bool:
-    return {_side(a), _side(b)} != {"left", "right"}
 
 
 def _side(sighting: Sighting) -> str:

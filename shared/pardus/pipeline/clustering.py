@@ -146,7 +146,7 @@ def _is_being_redone(sighting: Sighting) -> bool:
 
 def chance_of_left(sighting: Sighting) -> float:
     sure = 1.0 if sighting.overruled_side else max(sighting.side_confidence, 0.5)
-    return {"left": sure, "right": 1 - sure}.get(sighting.overruled_side or sighting.seen_side, 0.5)
+    return {"left": sure, "right": 1 - sure}.get(sighting.own_side, 0.5)
 
 
 def _group(workspace: Workspace, project: Project, graph: Graph) -> tuple[Ints, Floats]:

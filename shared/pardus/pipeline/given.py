@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from pardus.arrays import Ints
 from pardus.catalogue.tables import Decision, Individual, Photo, Sighting
 from pardus.geometry import Box
+from pardus.survey.links import opposite
 
 IMPORTER = "import"  # who makes the decisions that hold a named animal's photos together
 SAME_BOX = 0.3
@@ -55,7 +56,7 @@ def rivals(nodes: Sequence[Sighting], joined: Ints) -> list[tuple[int, int]]:
     parts = connected_components(edges, directed=False)[1]
     anchors: dict[int, dict[tuple[str | None, str], int]] = {}
     for index in named:
-        key = nodes[index].given_name, _side(nodes[index])
+        key = nodes[index].given_name, nodes[index].own_side
         anchors.setdefault(parts[index], {}).setdefault(key, index)
     return [
         (a, b)
@@ -101,11 +102,7 @@ def _name(db: Session, sighting: Sighting, claim: dict[str, Any]) -> None:
                 project_id=sighting.project_id,
                 first_id=min(other.id, sighting.id),
                 second_id=max(other.id, sighting.id),
-                verdict="linked" if {side, _side(other)} == {"left", "right"} else "same",
+                verdict="linked" if opposite(side, other.own_side) else "same",
                 who=IMPORTER,
             )
         )
-
-
-def _side(sighting: Sighting) -> str:
-    return sighting.overruled_side or sighting.seen_side

@@ -16,7 +16,7 @@ from pardus.catalogue.tables import Decision, Flank, Photo, Project, Sighting
 from pardus.pipeline.bursts import load_tracks
 from pardus.pipeline.placing import deployments
 from pardus.survey.deployments import Deployments
-from pardus.survey.links import Link, Seen, find_links
+from pardus.survey.links import Link, Seen, find_links, opposite
 from pardus.survey.travel import Journey, Stop, impossible_journeys
 from pardus.triage.species import profile
 
@@ -177,7 +177,7 @@ def _stops(table: Deployments, visits: Iterable[Any]) -> Iterator[tuple[int, Sto
 
 def _face_apart(db: Session, *flanks: Flank) -> None:
     """Make a linked pair a left and a right. The flank whose side is less sure gives way."""
-    if {flank.side for flank in flanks} == {"left", "right"}:
+    if opposite(*(flank.side for flank in flanks)):
         return
 
     def sureness(flank: Flank) -> tuple[bool, int, float]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import PurePosixPath
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -19,15 +18,10 @@ from pardus.pipeline.surveys import load_survey
 from pardus.report import figures
 from pardus.report.galleries import clearest, galleries, views
 from pardus.report.stations import stations
+from pardus.templating import templates
 
 POOR_SHOWN, LINKS_SHOWN = 24, 100
-TEMPLATES = Environment(
-    loader=PackageLoader("pardus.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+TEMPLATES = templates("pardus.report")
 
 
 def render_report(matcher: Matcher, project_id: str, skipped: Iterable[str] = ()) -> str:

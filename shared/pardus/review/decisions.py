@@ -15,6 +15,7 @@ from pardus.errors import Conflict, PardusError
 from pardus.pipeline.workspace import Workspace
 from pardus.review.conflicts import Contradiction, touching
 from pardus.review.ledger import Entry, Outcome, acting, called, choose, find, members
+from pardus.survey.links import opposite
 
 VERDICTS = {
     "same": "Same animal",
@@ -77,8 +78,8 @@ def merge(
         entry.say(f"Merged {called(ones[0])} and {called(others[0])}", *views)
         coats = [(a, b) for a, b in product(ones, others) if a.side == b.side]
         if len(ones) == len(others) == 1:
-            opposite = one[0] == "A" and {ones[0].side, others[0].side} == {"left", "right"}
-            coats = [] if opposite else [(ones[0], others[0])]
+            two_sides = one[0] == "A" and opposite(ones[0].side, others[0].side)
+            coats = [] if two_sides else [(ones[0], others[0])]
         elif any(flank.side == "unknown" for flank in ones + others):
             raise PardusError("say which side each flank shows first, or merge two flanks")
         groups = [members(entry.db, a) + members(entry.db, b) for a, b in coats]

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from pardus.catalogue.individuals import TRAITS
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.statuses import settle
 from pardus.catalogue.tables import (
     DONE,
     MAX_ID,
+    TRAITS,
     Absorption,
     Action,
     Decision,
@@ -53,10 +53,10 @@ def find(db: Session, kind: type[Row], project_id: str, row_id: int) -> Row:
     return row
 
 
-def members(db: Session, flank: Flank, limit: int | None = None) -> list[Sighting]:
+def members(db: Session, flank: Flank) -> list[Sighting]:
     """Return a flank's sightings, the clearest first."""
     query = select(Sighting).filter_by(flank_id=flank.id)
-    return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id).limit(limit)))
+    return list(db.scalars(query.order_by(Sighting.quality.desc(), Sighting.id)))
 
 
 def called(flank: Flank | None) -> str:

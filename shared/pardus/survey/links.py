@@ -13,6 +13,11 @@ ENOUGH = 4  # the weight of the two best visits: more than any one has
 HERD = 8  # An event with more flanks than this says nothing of which two are one animal.
 
 
+def opposite(side: str, other: str) -> bool:
+    """Whether one is a left and the other a right. An unknown side opposes neither."""
+    return {side, other} == {"left", "right"}
+
+
 @dataclass(frozen=True)
 class Seen:
     """A sighting of a flank in an event."""
@@ -108,7 +113,7 @@ def _meetings(event: list[Seen]) -> Iterator[_Meeting]:
     latest: dict[tuple[int, str | None], Seen] = {}
     for new in sorted(event, key=lambda sighting: (sighting.taken, sighting.sighting)):
         for old in latest.values():
-            if {old.side, new.side} == {"left", "right"} and new.taken - old.taken <= NEARBY:
+            if opposite(old.side, new.side) and new.taken - old.taken <= NEARBY:
                 left, right = (old, new) if old.side == "left" else (new, old)
                 yield _Meeting(left, right, alone=flanks == 2)
         latest[new.flank, new.camera] = new

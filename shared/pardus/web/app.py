@@ -83,7 +83,8 @@ def _explain(request: Request, error: Exception) -> Response:
     status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 400
     body: dict[str, object] = {"error": str(error)}
     if isinstance(error, HTTPException):
-        status, body["error"] = error.status_code, error.detail
+        status = error.status_code
+        body["error"] = "there is no page at this address" if status == 404 else error.detail
     elif isinstance(error, RequestValidationError):
         body["error"] = "; ".join(f"{e['loc'][-1]}: {e['msg']}" for e in error.errors()[:3])
     elif isinstance(error, Contradiction):

@@ -46,13 +46,28 @@ def aligned(visit: Reader, sighting_id: int, other_id: int) -> Response:
     """One sighting bent to lie on another, so that blinking between them shows what differs."""
     (moving, data), (fixed, target) = _chip(visit, sighting_id), _chip(visit, other_id)
     points = matched_spots(visit, fixed, moving)
-    return _jpeg(warp(decode(data).pixels, points, decode(target).pixels.shape[:2]))
+    return _jpeg(overlay(decode(data).pixels, points, decode(target).pixels))
 
 
 def matched_spots(visit: Visit, first: Sighting, second: Sighting) -> Floats:
     with suppress(MissingBlob):  # One of them is yet to be described, or is being described again.
         return visit.matcher.compare(first, second).points
     return np.zeros((0, 4))
+
+
+def overlay(pixels: Image, points: Floats, target: Image) -> Image:
+    """Bend a picture onto `target` and give it that one's light, so that only patterns blink.
+
+    What it does not cover is left plain: the target's own coat would seem to match there.
+    """
+    bent = warp(pixels, points, target.shape[:2])
+    covered = warp(np.full_like(pixels, 255), points, target.shape[:2])[..., 0] == 255
+    if not covered.any():
+        return bent
+    ours, theirs = bent[covered], target[covered]
+    gain = theirs.std(axis=0) / np.maximum(ours.std(axis=0), 1)
+    lit = (bent - ours.mean(axis=0)) * gain * covered[..., None] + theirs.mean(axis=0)
+    return np.asarray(np.clip(lit, 0, 255), np.uint8)
 
 
 def warp(pixels: Image, points: Floats, shape: tuple[int, ...]) -> Image:

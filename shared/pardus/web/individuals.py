@@ -35,7 +35,7 @@ class Filters(BaseModel):
     age_class: str = ""
     station: str = ""
     order: Literal["most", "fewest", "newest", "name"] = "most"
-    page: int = Field(1, ge=1, le=10**6)
+    page: PageNumber = 1
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from pardus.catalogue.tables import Flank, Pair, Sighting
 from pardus.errors import PardusError
 from pardus.photos.decoding import open_photo
 from pardus.pipeline.doubts import FLOOR
-from pardus.review.ledger import find, members
+from pardus.review.ledger import find
 from pardus.review.questions import next_questions, waiting
+from pardus.survey.links import opposite
 from pardus.web.images import MIN_SPOTS, matched_spots
 from pardus.web.individuals import flanks_of, lookup
 from pardus.web.visits import FileBody, Reader, Reviewer, RowId, Visit
@@ -89,15 +90,15 @@ def compare(visit: Reader, first: str, second: str) -> Response:
             ones = [lone]
         else:
             animal = lookup(db, visit.project_id, first)
-            ones = [members(db, flank, 1)[0] for flank in flanks_of(db, animal)]
+            ones = [_best_view(db, flank) for flank in flanks_of(db, animal)]
         if other is animal:
             raise PardusError(f"{first} and {second} are the same animal already")
         choices = [(one, flank) for one in ones for flank in flanks_of(db, other)]
         if not choices:
             raise PardusError(f"{first} or {second} has no sightings left")
-        alike = [c for c in choices if {c[0].side, c[1].side} != {"left", "right"}]
+        alike = [(one, flank) for one, flank in choices if not opposite(one.side, flank.side)]
         views = [_most_alike(db, one, flank, lone is None) for one, flank in alike]
-        views = views or [(one, members(db, flank, 1)[0]) for one, flank in choices]
+        views = views or [(one, _best_view(db, flank)) for one, flank in choices]
         found = [_comparison(visit, db, *view) for view in views]
         return visit.render(
             "compare.html", comparisons=found, lone=lone, animal=animal, other=other, alike=alike
@@ -146,8 +147,8 @@ def _comparison(visit: Visit, db: Session, first: Sighting, second: Sighting) ->
     if first.flank_id != second.flank_id:
         for pane, sighting in zip(panes, (first, second), strict=True):
             pane.others.extend(_other_views(db, sighting))
-    opposite = {first.side, second.side} == {"left", "right"}
-    spots = np.zeros((0, 4)) if opposite else matched_spots(visit, first, second)
+    two_sides = opposite(first.side, second.side)
+    spots = np.zeros((0, 4)) if two_sides else matched_spots(visit, first, second)
     return Comparison((panes[0], panes[1]), spots)
 
 
@@ -155,6 +156,10 @@ def _pane(visit: Visit, sighting: Sighting) -> Pane:
     photo = sighting.photo
     *_, width, height = sighting.box.pixels(photo.width or 1, photo.height or 1)
     return Pane(f"{visit.root}/sightings/{sighting.id}/medium.jpg", width / height, sighting)
+
+
+def _best_view(db: Session, flank: Flank) -> Sighting:
+    return db.get_one(Sighting, flank.best_sighting_id)
 
 
 def _other_views(db: Session, sighting: Sighting) -> list[int]:
@@ -169,10 +174,10 @@ def _other_views(db: Session, sighting: Sighting) -> list[int]:
 def _most_alike(
     db: Session, one: Sighting, flank: Flank, with_its_flank: bool
 ) -> tuple[Sighting, Sighting]:
-    """Return the best scored pair between two flanks, or else their clearest views."""
+    """Return the best scored pair between two flanks, or else their best views."""
     near, far = aliased(Sighting), aliased(Sighting)
     ours = near.flank_id == one.flank_id if with_its_flank else near.id == one.id
-    best = [(0.0, one, members(db, flank, 1)[0])]
+    best = [(0.0, one, _best_view(db, flank))]
     for a, b in ((Pair.first_id, Pair.second_id), (Pair.second_id, Pair.first_id)):
         query = select(Pair.probability, near, far).join(near, near.id == a).join(far, far.id == b)
         query = query.where(ours, far.flank_id == flank.id, Pair.probability >= FLOOR)

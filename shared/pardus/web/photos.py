@@ -7,7 +7,9 @@ from sqlalchemy import desc, select, tuple_
 from sqlalchemy.orm import Session, selectinload
 
 from pardus.catalogue.tables import File, Flank, Pair, Photo, Sighting
+from pardus.review.corrections import CONTENTS
 from pardus.review.ledger import find
+from pardus.survey.links import opposite
 from pardus.web.visits import PageNumber, Reader
 
 router = APIRouter()
@@ -62,6 +64,7 @@ def photo(visit: Reader, photo_id: int) -> Response:
             sightings=sightings,
             lookalikes={sighting: _lookalikes(db, sighting) for sighting in sightings},
             neighbours=_neighbours(db, found),
+            contents=CONTENTS,
         )
 
 
@@ -79,8 +82,8 @@ def _lookalikes(db: Session, sighting: Sighting) -> list[tuple[Sighting, float]]
     ]
     best: dict[int, tuple[Sighting, float]] = {}
     for other, probability in sorted(matches, key=lambda match: -match[1]):
-        opposite = {sighting.side, other.side} == {"left", "right"}
-        if other.flank_id and other.flank_id != sighting.flank_id and not opposite:
+        two_sides = opposite(sighting.side, other.side)
+        if other.flank_id and other.flank_id != sighting.flank_id and not two_sides:
             best.setdefault(other.flank_id, (other, probability))
     return list(best.values())[:LOOKALIKES]
 

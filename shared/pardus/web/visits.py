@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import Field
 
 from pardus.catalogue.projects import get_project
@@ -16,16 +15,10 @@ from pardus.catalogue.tables import KEPT, MAX_ID, Photo
 from pardus.photos.files import PHOTO_SUFFIXES
 from pardus.pipeline.scoring import Matcher
 from pardus.pipeline.workspace import Workspace
+from pardus.templating import templates
 from pardus.web.host import Host, Visitor
 
-_templates = Environment(
-    loader=PackageLoader("pardus.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_templates = templates("pardus.web")
 
 
 def can_show(photo: Photo) -> bool:
@@ -54,8 +47,10 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         return "?" + urlencode({**request.query_params, **changes})
 
     state = request.state
-    common = {"visitor": state.visitor, "csrf": state.csrf, "root": "", "with_query": with_query}
-    common["by_link"] = request.app.state.by_link
+    common = {"visitor": state.visitor, "csrf": state.csrf, "with_query": with_query}
+    common |= {"by_link": request.app.state.by_link, "root": ""}
+    if visit := getattr(state, "visit", None):
+        common |= {"root": visit.root, "project": visit.project_id}
     return HTMLResponse(_templates.get_template(template).render(common | values), status)
 
 
@@ -80,7 +75,7 @@ class Visit:
             raise HTTPException(403, f"this needs a token with the role {grant}")
 
     def render(self, template: str, **values: Any) -> HTMLResponse:
-        return render(self.request, template, root=self.root, project=self.project_id, **values)
+        return render(self.request, template, **values)
 
 
 def _visit(grant: str | None) -> Callable[[Request, str], Visit]:
@@ -89,10 +84,11 @@ def _visit(grant: str | None) -> Callable[[Request, str], Visit]:
         visit = Visit(request, request.state.visitor, project_id, app.host, app.matcher)
         if visit.visitor.project_id not in (None, project_id):
             raise HTTPException(403, "your token is for another project")
-        if grant:
-            visit.need(grant)
         with visit.workspace.reading() as db:
             get_project(db, project_id)
+        request.state.visit = visit  # From here on, even an error page has the project's menu.
+        if grant:
+            visit.need(grant)
         return visit
 
     return begin

@@ -59,6 +59,7 @@ const handlers = {
     const { notes } = await (await send("deployments", only(files))).json();
     document.querySelector("#stations").textContent = "The new table is in use.";
     for (const hint of document.querySelectorAll(".needs")) hint.remove();
+    for (const button of document.querySelectorAll("main button:disabled")) button.disabled = false;
     output.replaceChildren(...notes.map((note) => element("p", note)));
   },
 };
