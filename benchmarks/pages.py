@@ -10,7 +10,7 @@ from statistics import median
 
 from tests.browser.programs import chromium, reviewing
 
-REPEATS, ANSWERS = 5, 30
+REPEATS, ANSWERS = 7, 30
 PACE = 1.5  # seconds between key presses: quicker than anyone can judge two coats
 # From a key press until the frame that shows another pair, with both its pictures, has been drawn.
 WATCH = """() => {
@@ -42,16 +42,16 @@ def time_pages(page, root):
     busiest, second = re.findall(r"individuals/(A\d+)", text("individuals"))[:2]
     catalogue = ["", "?q=A12", "?sides=left&order=name", "?station=Station7", "?page=40"]
     photos = ["", "?q=IMG_999", "?station=Station7", "?status=identified&page=1000", "/1000"]
-    paths = ["", *(f"individuals{query}" for query in catalogue), f"individuals/{busiest}"]
-    paths += [f"photos{query}" for query in photos]
+    paths = ["", "progress", *(f"individuals{query}" for query in catalogue)]
+    paths += [f"individuals/{busiest}", *(f"photos{query}" for query in photos)]
     paths += ["queue", f"compare?first={busiest}&second={second}", "history", "exports"]
     for path in paths:
         waits = []
-        for _ in range(REPEATS + 1):
+        for _ in range(REPEATS):
             start = time.perf_counter()
             text(path)
             waits.append(1000 * (time.perf_counter() - start))
-        show(f"/{path}", waits[1:])
+        show(f"/{path}", waits)
 
 
 def time_queue(page, root):
