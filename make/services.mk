@@ -11,7 +11,7 @@ PROTOC := $(BIN)/python -m grpc_tools.protoc --proto_path=proto
 .PHONY: servers tools up chaos bench-services proto check-proto
 
 servers: .tools/.servers .tools/bin/nats-server
-tools: servers .tools/.installed
+tools: servers .tools/.installed .tools/bin/promtool
 
 .tools/.servers:
 	@test -n "$(MAMBA)" || { echo "This needs micromamba, mamba or conda. micromamba is one" \
@@ -25,16 +25,19 @@ tools: servers .tools/.installed
 	$(MAMBA) install $(FROM_CONDA_FORGE) $(CHECKERS)
 	touch $@
 
-# conda-forge has no NATS. Take the system's, or unpack Debian's package here, which needs no root.
-APT := apt-get -qq -o Dir::State::Lists=$(CURDIR)/.tools/apt -o Dir::Cache=$(CURDIR)/.tools/apt \
+# conda-forge lacks these two. Take the system's, or unpack Debian's package, which needs no root.
+UNPACKED = .tools/apt-$(@F)
+APT = apt-get -qq -o Dir::State::Lists=$(CURDIR)/$(UNPACKED) -o Dir::Cache=$(CURDIR)/$(UNPACKED) \
 	-o APT::Sandbox::User=$$(id -un)
-.tools/bin/nats-server: | .tools/.servers
-	@if found=$$(PATH="$$PATH:/usr/sbin" command -v nats-server); then cp "$$found" $@; \
-	else (mkdir -p .tools/apt/partial && cd .tools/apt && $(APT) update \
-		&& $(APT) download nats-server && dpkg-deb -x nats-server_*.deb nats) \
-		&& mv .tools/apt/nats/usr/sbin/nats-server $@ && rm -r .tools/apt \
-	|| { echo "Put nats-server on your PATH ('brew install nats-server', or from" \
-		"https://nats.io/download), then run make again."; exit 1; }; fi
+.tools/bin/nats-server: PACKAGES := nats-server
+.tools/bin/promtool: PACKAGES := '~n^promtool$$' '~n^prometheus$$' # Debian 12 has only the second.
+.tools/bin/nats-server .tools/bin/promtool: | .tools/.servers
+	@if found=$$(PATH="$$PATH:/usr/sbin" command -v $(@F)); then cp "$$found" $@; \
+	else (mkdir -p $(UNPACKED)/partial && cd $(UNPACKED) && $(APT) update \
+		&& $(APT) download $(PACKAGES) && for deb in *.deb; do dpkg-deb -x $$deb files; done) \
+		&& mv $(UNPACKED)/files/usr/*bin/$(@F) $@ && rm -r $(UNPACKED) \
+	|| { echo "Put $(@F) on your PATH, then run make again. Homebrew has nats-server, and" \
+		"promtool in prometheus."; exit 1; }; fi
 
 up: install servers
 	$(BIN)/pardus up $(STACK)
