@@ -13,6 +13,7 @@ import time
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
+from unittest.mock import Mock
 
 import PIL.Image
 import pytest
@@ -20,8 +21,10 @@ from packaging.requirements import Requirement
 
 import pardus
 import pardus_services
+from pardus.cli import ingest
 from pardus.client import folders
 from pardus.photos.files import MAX_BYTES
+from pardus.v1.gateway_pb2 import CheckPhotosResponse
 from tests.services.samples import sample
 from tests.stack import eventually, free_ports
 
@@ -189,3 +192,29 @@ def test_a_file_that_stays_cut_short_is_offered_after_the_stall_and_again_if_it_
     assert time.time() - began > 1.4 and not folder.scan() and not folder.unfinished
     path.write_bytes(picture(0))
     assert eventually(folder.scan) == [("a.jpg", path)]
+
+
+def test_a_watcher_sends_a_file_whose_share_dropped_between_the_scan_and_the_upload(
+    tmp_path, monkeypatch
+):
+    share, client = tmp_path / "share", Mock()
+    share.mkdir()
+    folder = folders.Folder(share, stall=0)
+    (share / "a.jpg").write_bytes(picture(0))
+    monkeypatch.setattr(folders, "QUIET", 0)
+
+    def drop(project, files):
+        client.check.side_effect = lambda *_: [CheckPhotosResponse.STATE_MISSING]
+        share.rename(tmp_path / "away")
+        return client.check()
+
+    def pause(seconds):
+        if share.exists():
+            raise KeyboardInterrupt
+        (tmp_path / "away").rename(share)
+
+    client.check.side_effect, client.upload.return_value = drop, "projects/p/photos/0"
+    monkeypatch.setattr(ingest, "time", Mock(monotonic=time.monotonic, sleep=pause))
+    with pytest.raises(KeyboardInterrupt):
+        ingest._watch(client, "p", folder, live=False)
+    assert [call.args[1:] for call in client.upload.call_args_list] == [("a.jpg", picture(0))]

@@ -1,6 +1,7 @@
 """Telling which files in a folder are new and have been written to the end."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from pardus.errors import UnreadablePhoto
@@ -20,6 +21,7 @@ class Folder:
         self._source, self._stall = source, stall
         self._offered: dict[Path, object] = {}
         self._still_since: dict[tuple[Path, object], float] = {}
+        self._again_at: dict[Path, float] = {}
         self.skipped: list[str] = []
 
     @property
@@ -27,10 +29,17 @@ class Folder:
         """How many files the last scan held back."""
         return len(self._still_since)
 
+    def put_back(self, paths: Iterable[Path]) -> None:
+        """Offer these again after `stall` seconds, even if they have not changed."""
+        self._again_at |= dict.fromkeys(paths, time.monotonic() + self._stall)
+
     def scan(self) -> list[tuple[str, Path]]:
         """Return the name and path of each photo that has become ready since the last scan."""
         listing = list_photos(self._source)
         self.skipped = [listing.name(path) for path in listing.skipped]
+        for path in [path for path, due in self._again_at.items() if due <= time.monotonic()]:
+            del self._again_at[path]
+            self._offered.pop(path, None)
         offered, held, ready = {}, {}, []
         for path in listing.photos:
             stamp, age = _stamp(path)

@@ -30,6 +30,7 @@ class Sender:
         self._client, self._project, self._progress = client, project, progress
         self.sent = self.known = 0
         self.refused: list[tuple[str, str]] = []  # each file's name, and why
+        self.unread: list[Path] = []  # those of them that could not be read
         self.accepted: list[File] = []
 
     def send(
@@ -78,6 +79,7 @@ class Sender:
             return read_photo(path)
         except UnreadablePhoto as error:
             self.refused.append((name, str(error)))
+            self.unread.append(path)
             return None
 
     def _needed(
