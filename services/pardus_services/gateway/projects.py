@@ -14,9 +14,9 @@ from pardus.v1 import gateway_pb2 as pb
 from pardus.v1 import resources_pb2 as resources
 from pardus_services.gateway import messages
 from pardus_services.gateway.calls import Calls, Context, find_photo, page
-from pardus_services.gateway.reconciler import camera_label, live_cameras, tally
+from pardus_services.gateway.gauges import camera_label, live_cameras
 from pardus_services.runtime import guard
-from pardus_services.runtime.owed import CLUSTERING
+from pardus_services.runtime.owed import CLUSTERING, tally
 
 
 class ProjectCalls(Calls):

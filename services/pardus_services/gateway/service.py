@@ -3,7 +3,7 @@
 import grpc
 
 from pardus.v1 import gateway_pb2_grpc, review_pb2_grpc
-from pardus_services.gateway import web
+from pardus_services.gateway import chores, web
 from pardus_services.gateway.exchange import ExchangeCalls
 from pardus_services.gateway.photos import PhotoCalls
 from pardus_services.gateway.projects import ProjectCalls
@@ -28,4 +28,4 @@ class Service(
 
     def run(self) -> None:
         with self._page.served():
-            self.reconciler.run()
+            chores.run(self.backends, self.reconciler)

@@ -56,3 +56,10 @@ def after(db: Session, job: Job) -> list[Job]:
     if job.live or not db.scalar(unfinished().where(Photo.project_id == job.project).limit(1)):
         return clustering_jobs(db, job.project)
     return []
+
+
+def tally(db: Session, *conditions: ColumnElement[bool]) -> tuple[dict[str, int], dict[str, int]]:
+    """Count, by stage, the photos that are waiting and those that have failed."""
+    query = select(Photo.stage, func.count(), func.count(Photo.failure)).group_by(Photo.stage)
+    rows = db.execute(query.where(Photo.stage.in_(PHOTO_STAGES), *conditions)).all()
+    return {stage: n - failed for stage, n, failed in rows}, {stage: n for stage, _, n in rows}
