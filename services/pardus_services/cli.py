@@ -1,8 +1,7 @@
 """The operator's commands, and the entry point that joins them to the library's."""
 
 import importlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -98,18 +97,11 @@ def revoke_token(
         tokens.revoke(engine, number)
 
 
-@contextmanager
-def _database() -> Iterator["Engine"]:
-    from sqlalchemy.exc import DBAPIError
-
-    from pardus.catalogue.database import connect
-    from pardus_services.runtime.backends import first_line
+def _database() -> AbstractContextManager["Engine"]:
+    from pardus_services.runtime.backends import open_database
     from pardus_services.runtime.settings import DatabaseSettings
 
-    try:
-        yield connect(DatabaseSettings.read().database)
-    except DBAPIError as error:
-        raise PardusError(f"the database failed: {first_line(error)}") from None
+    return open_database(DatabaseSettings.read())
 
 
 def main() -> None:

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from pardus.catalogue import queries
 from pardus.catalogue.queries import Counts, Row
-from pardus.errors import PardusError
 from pardus.exchange.sightings import sightings_csv
 from pardus.pipeline.local import Runner
-from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
+from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace, need_result
 from pardus.report.page import render_report
 from pardus.storage.base import MissingBlob
-from pardus.storage.folder import write_whole
+from pardus.storage.folder import locked, write_whole
 
 _SKIPPED = f"{LOCAL_PROJECT}/skipped.json"
 
@@ -26,12 +23,8 @@ def changing(out: Path, *, create: bool = False) -> Iterator[Runner]:
     if create:
         out.mkdir(parents=True, exist_ok=True)
     else:
-        Workspace.local(out).engine.dispose()  # Refuse a wrong folder before leaving a lock in it.
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise PardusError(f"another `pardus` command is writing to {out}") from None
-    with lock:
+        need_result(out)  # before leaving a lock in a wrong folder
+    with locked(out):
         workspace = Workspace.local(out, create=create)
         try:
             yield Runner(workspace)

@@ -97,6 +97,14 @@ def test_a_missing_folder_is_one_line_of_error(tmp_path):
     assert "nowhere is not a folder" in run.stderr
 
 
+def test_a_damaged_result_is_named_and_left_as_it_is(tmp_path):
+    (store := tmp_path / "result/catalogue.sqlite").parent.mkdir()
+    store.write_text("not a database")
+    with pytest.raises(pardus.PardusError, match=r"catalogue\.sqlite: file is not a database"):
+        pardus.identify(tmp_path, store.parent)
+    assert store.read_text() == "not a database"
+
+
 def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", PARDUS, "--help"]
     run = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -108,22 +108,15 @@ def retention(
 
 @contextmanager
 def _stores() -> Iterator["Workspace"]:
-    from sqlalchemy.exc import DBAPIError
-
-    from pardus.catalogue.database import connect
     from pardus.pipeline.workspace import Workspace
-    from pardus_services.runtime.backends import first_line, open_store, schema_fault
+    from pardus_services.runtime.backends import open_database, open_store
     from pardus_services.runtime.settings import StoreSettings
 
     settings = StoreSettings.read()
-    engine, store = connect(settings.database), open_store(settings)
-    try:
-        if fault := schema_fault(engine):
-            raise PardusError(fault)
+    with open_database(settings) as engine:
+        store = open_store(settings)
         store.check()
         yield Workspace(engine, store)
-    except DBAPIError as error:
-        raise PardusError(f"the database failed: {first_line(error)}") from None
 
 
 def _report(done: str, summary: "Summary", source: str) -> None:

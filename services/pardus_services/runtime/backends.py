@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from pardus.pipeline.workspace import Workspace
 from pardus.storage.s3 import S3Store
 from pardus_services.runtime import metrics, tokens
 from pardus_services.runtime.queue import Queue
-from pardus_services.runtime.settings import Settings, StoreSettings
+from pardus_services.runtime.settings import DatabaseSettings, Settings, StoreSettings
 
 # Errors that say nothing about the request or job at hand.
 OUTAGES = (
@@ -37,6 +38,18 @@ SESSION = {
     # Nearly all photos are done, so a plan made for any stage would scan them all.
     "plan_cache_mode": "force_custom_plan",
 }
+
+
+@contextmanager
+def open_database(settings: DatabaseSettings) -> Iterator[Engine]:
+    """For an operator's command, whose errors are one line."""
+    engine = connect(settings.database)
+    try:
+        if fault := schema_fault(engine):
+            raise PardusError(fault)
+        yield engine
+    except sqlalchemy.exc.DBAPIError as error:
+        raise PardusError(f"the database failed: {first_line(error)}") from None
 
 
 def open_store(settings: StoreSettings) -> S3Store:

@@ -49,14 +49,13 @@ class Dates:
                     f"{column} {text!r} may have the day or the month first; write YYYY-MM-DD"
                 )
             formats = [("%d %m " if self._day_first else "%m %d ") + year for year in ("%Y", "%y")]
-        found = _CLOCK.fullmatch(_FRILLS.sub("", text))
-        for form in formats if found else ():
-            with suppress(ValueError):
-                assert found
-                digits = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", found["day"])
-                day = datetime.strptime(re.sub(r"[-/.:, ]+", " ", digits), form)
-                if 1900 <= day.year < 2200:
-                    return datetime.combine(day, _clock(found) if found["hour"] else clock)
+        if found := _CLOCK.fullmatch(_FRILLS.sub("", text)):
+            digits = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", found["day"])
+            for form in formats:
+                with suppress(ValueError):
+                    day = datetime.strptime(re.sub(r"[-/.:, ]+", " ", digits), form)
+                    if 1900 <= day.year < 2200:
+                        return datetime.combine(day, _clock(found) if found["hour"] else clock)
         hint = "; format the column as dates" if parse_number(text) else ""
         raise row.error(f"{column} {text!r} is not a date such as 2024-01-31 18:30{hint}")
 

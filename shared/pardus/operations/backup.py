@@ -13,7 +13,6 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock, Timeout
 from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
@@ -24,7 +23,7 @@ from pardus.photos.files import STORE_NAME
 from pardus.pipeline import upkeep
 from pardus.pipeline.local import Progress
 from pardus.pipeline.workspace import Workspace
-from pardus.storage.folder import FolderStore, write_whole
+from pardus.storage.folder import FolderStore, locked, write_whole
 
 LABEL = "backup.json"
 OF_A_NEW_DISK = {"lost+found", ".DS_Store"}
@@ -48,11 +47,7 @@ def back_up(workspace: Workspace, folder: Path, progress: Progress = lambda *_: 
             raise PardusError(f"{folder} is neither empty nor a backup; choose a new folder")
         folder.chmod(0o700)
         _label(folder, None)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise PardusError(f"another backup is writing to {folder}") from None
-    with lock:
+    with locked(folder):
         _refuse_to_forget(workspace, folder)
         return _update(workspace, folder, progress)
 

@@ -11,10 +11,9 @@ from pardus.catalogue.tables import File, Photo, Project
 from pardus.errors import NotFound, PardusError
 from pardus.operations import copying
 from pardus.operations.copying import Row
-from pardus.photos.files import STORE_NAME
 from pardus.pipeline import upkeep
 from pardus.pipeline.local import Progress
-from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
+from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace, need_result
 
 # Columns that hold an ID without a foreign key, and the tables that they refer to.
 LOOSE = {"event_id": "photos", "former_flank_id": "flanks", "best_sighting_id": "sightings"}
@@ -33,8 +32,7 @@ def move(
     progress: Progress = lambda *_: None,
 ) -> int:
     """Return the number of photos. `photos` is their folder, if it has moved since `identify`."""
-    if not (result / STORE_NAME).is_file():
-        raise PardusError(f"{result} holds no result; make one with `pardus identify`")
+    need_result(result)
     taken = PardusError(f"there is already a project {project_id!r}; choose a new name")
     with workspace.reading() as db:
         if db.get(Project, project_id):

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from sqlalchemy import URL, Engine, select
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from pardus.catalogue.database import connect, migrate
@@ -32,10 +33,13 @@ class Workspace:
         """Open a result folder, upgrading its store if an older release wrote it."""
         if create:
             folder.mkdir(parents=True, exist_ok=True)
-        elif not (folder / STORE_NAME).is_file():
-            raise PardusError(f"{folder} holds no result; make one with `pardus identify`")
+        else:
+            need_result(folder)
         engine = connect(URL.create("sqlite", database=str(folder.absolute() / STORE_NAME)))
-        migrate(engine)
+        try:
+            migrate(engine)
+        except DatabaseError as error:
+            raise PardusError(f"cannot open {folder / STORE_NAME}: {error.orig}") from None
         return cls(engine, FolderStore(folder.absolute() / "blobs"))
 
     @contextmanager
@@ -62,6 +66,11 @@ class Workspace:
                 if hashlib.sha256(data).hexdigest() == photo.sha256:
                     return data
         raise NotFound("the photo's file has been moved, changed or removed")
+
+
+def need_result(folder: Path) -> None:
+    if not (folder / STORE_NAME).is_file():
+        raise PardusError(f"{folder} holds no result; make one with `pardus identify`")
 
 
 def located(uri: str) -> Path:

@@ -3,8 +3,12 @@
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from pardus.errors import PardusError
 from pardus.storage.base import MissingBlob
 
 
@@ -20,6 +24,14 @@ def write_whole(path: Path, data: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Keep other commands from writing to a folder until the `with` block ends."""
+    try:
+        return FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise PardusError(f"another `pardus` command is writing to {folder}") from None
 
 
 class FolderStore:
