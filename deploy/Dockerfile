@@ -45,4 +45,10 @@ FROM runtime AS cpu
 COPY --from=torch-cpu /packages /opt/pardus/lib/python3.11/site-packages
 COPY --from=build /models /models
 COPY --from=build /opt/pardus /opt/pardus
+# Compile the inner loops for this processor. numba reads only a cache that it can also write.
+RUN export NUMBA_CACHE_DIR=/opt/pardus/numba \
+    && pardus demo demo \
+    && pardus identify demo/photos --out demo/result --method paper \
+    && find /tmp -mindepth 1 -delete
+ENTRYPOINT ["sh", "-c", "cp -R /opt/pardus/numba /tmp && exec pardus \"$@\"", "pardus"]
 USER 10001:10001

@@ -1,6 +1,7 @@
 """The image that PARDUS_IMAGE names, run by buildah: `make check-image`."""
 
 import csv
+import json
 import os
 
 import pytest
@@ -35,6 +36,13 @@ def test_it_holds_every_service_and_model(inside):
     assert "bytecode is stale" not in inside("sh", "-c", f"python -v -c '{imports}' 2>&1")
     found = inside("pardus", "doctor")
     assert "in /models/" in found and "FAULT" not in found
+
+
+def test_its_entry_point_finds_the_inner_loops_compiled(inside):
+    image = json.loads(run("buildah", "inspect", "--type=image", IMAGE))
+    entry = image["OCIv1"]["config"]["Entrypoint"]
+    log = inside("env", "NUMBA_DEBUG_CACHE=1", *entry, "demo", "/tmp/demo")
+    assert "data loaded" in log and "data saved" not in log
 
 
 def test_it_identifies_the_leopards(inside, material, tmp_path):
