@@ -49,7 +49,7 @@ def raw_rows(folder):
         db.row_factory = sqlite3.Row
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
         return {
-            name: [dict(row) for row in db.execute(f"SELECT * FROM {name} ORDER BY rowid")]
+            name: [dict(row) for row in db.execute(f"SELECT * FROM {name} ORDER BY 1, 2")]
             for name in tables & Base.metadata.tables.keys()
         }
 
