@@ -24,7 +24,7 @@ class Counts:
     def animals(self) -> str:
         """The number of animals in words: "4", or "3 to 5"."""
         low, high = self.fewest_animals, self.most_animals
-        return str(low) if low == high else f"{low} to {high}"
+        return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def rows(db: Session, project_id: str) -> list[Row]:
             selectinload(Photo.files),
             selectinload(Photo.sightings).joinedload(Sighting.flank).joinedload(Flank.individual),
         )
-        .execution_options(yield_per=1000)
+        .execution_options(yield_per=100)  # Larger batches live to cost full garbage collections.
     )
     found = (row for photo in db.scalars(query) for row in photo_rows(photo))
     return sorted(found, key=lambda row: row.image)
