@@ -9,18 +9,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import safetensors.numpy
 import torch
+from scipy.linalg import block_diag
 from torch import nn
 from torch.nn import functional as F
 
 from benchmarks import sets
 from pardus.features import describe
 from pardus.scoring import judge, pair
-from pardus.scoring.spots import match_spots
+from pardus.scoring.spots import match_spots, resemblance
 
 HIDDEN, KINDS = 16, 6
-SAMPLED = 96  # cells of each pair in a step
+MEMBERS = 4
+SAMPLED = 64  # cells of each pair in a step
 BATCH = 192
 FEW = 10  # flanks, in a set that has too few strangers of its own
+FLIPS = (0, 1, (0, 1))
 # Every set is given these odds, or the judge would learn each species' odds in our photos.
 STRANGERS = 4  # for each true pair that reaches the judge, as in the four sets together
 
@@ -74,27 +77,42 @@ def examples(name):
     pairs, flanks = sets.shortlisted(features).tolist(), labelled.identities.tolist()
     if len(set(flanks)) < FEW:  # A flipped coat is another animal's.
         features += [
-            describe.describe(*(np.flip(x, k).copy() for x in c)) for k in (0, 1) for c in cut
+            describe.describe(*(np.flip(x, k).copy() for x in c)) for k in FLIPS for c in cut
         ]
         pairs += [(i, j) for i in range(len(cut)) for j in range(len(cut), len(features))]
-        flanks += [flank + FEW for flank in flanks] * 2
+        flanks += [flank + FEW for flank in flanks] * len(FLIPS)
     found = []
     for i, j in pairs:
         a, b = pair.in_order(features[i], features[j])
-        if (spots := match_spots(a, b)).support >= pair.HOPELESS:
-            evidence = pair.gather(a, b, spots)
+        similarity = resemblance(a, b)
+        if (spots := match_spots(a, b, similarity)).support >= pair.HOPELESS:
+            evidence = pair.gather(a, b, similarity, spots)
             evidence = replace(evidence, cells=evidence.cells.astype(np.float16))
             found.append((name, (i, j), (flanks[i], flanks[j]), evidence))
     kept.write_bytes(pickle.dumps(found))
     return [Example(*fields) for fields in found]
 
 
-def fit(chosen, steps=700):
-    """Return the weights that `judge` reads."""
+def fit(chosen, steps=600):
+    """Return the weights that `judge` reads: the mean of several judges, as one network."""
+    members = [_fit_one(chosen, steps, seed) for seed in range(MEMBERS)]
+    each = {name: np.array([member[name] for member in members]) for name in members[0]}
+    kinds, overall = np.split(each["pair.weight"] / MEMBERS, [KINDS], axis=2)
+    return {
+        "cell.weight": np.vstack(each["cell.weight"]),
+        "cell.bias": each["cell.bias"].ravel(),
+        "kinds.weight": block_diag(*each["kinds.weight"]),
+        "kinds.bias": each["kinds.bias"].ravel(),
+        "pair.weight": np.hstack([*kinds, overall.sum(axis=0)]),
+        "pair.bias": each["pair.bias"].mean(axis=0),
+    }
+
+
+def _fit_one(chosen, steps, seed):
     evidence = [one.evidence for one in chosen]
     same = np.array([one.flanks[0] == one.flanks[1] for one in chosen])
     species = np.unique([one.species for one in chosen], return_inverse=True)[1]
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     cells = torch.from_numpy(np.concatenate([one.cells for one in evidence])).float()
     counts = torch.tensor([len(one.cells) for one in evidence])
     overall = torch.from_numpy(np.array([one.overall for one in evidence])).float()

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections import deque
 from pathlib import Path
 
 import cv2
@@ -14,8 +15,11 @@ from torch.nn import functional as F
 from pardus.features.network import LAYERS, WEIGHTS
 from training import coat_views
 
-PAIRS = {coat_views.stripes: 200, coat_views.spots: 140, coat_views.lines: 120}  # in a step
-KEPT = 30_000  # pairs of each family to draw from, renewed as training goes
+COATS = {coat_views.stripes: 3, coat_views.spots: 2, coat_views.lines: 2}  # in a step
+FLIPS = [(), (2,), (3,), (2, 3)]
+PAIRS = 20  # of patches, from each pair of views
+KEPT = 300  # coats of each family to draw from
+RENEWAL = 0.22  # the chance of drawing another, at each step
 SHARPNESS = 14.0
 
 
@@ -59,23 +63,25 @@ class Muon(torch.optim.Optimizer):
 
 
 def batches(rng):
-    """Yield (n, 2, PATCH, PATCH) without end, each family's pairs together."""
-    pools = {family: [] for family in PAIRS}
+    """Yield (n, 2, PATCH, PATCH) without end.
+
+    A step takes many patches from few coats, so that telling kinds of coat apart is not enough.
+    Each pair of views of a coat is flipped its own way, which makes it another coat of that kind.
+    """
+    pools = {family: deque(maxlen=KEPT) for family in COATS}
     while True:
         for family, pool in pools.items():
-            if len(pool) < KEPT / 10 or rng.random() < 0.2:
-                coat = coat_views.coat(rng, family)
-                for _ in range(5):
-                    pool += list(coat_views.patch_pairs(rng, coat, family is coat_views.lines))
-                del pool[:-KEPT]
-        if min(map(len, pools.values())) >= KEPT / 10:
-            yield np.array(
-                [
-                    pool[i][:, :: 1 - 2 * (k % 2), :: 1 - 2 * (k // 2 % 2)]
-                    for family, pool in pools.items()
-                    for k, i in enumerate(rng.choice(len(pool), PAIRS[family], replace=False))
-                ]
-            )
+            while len(pool) < KEPT / 10 or rng.random() < RENEWAL:
+                coat, faint = coat_views.coat(rng, family), family is coat_views.lines
+                pool.append([coat_views.patch_pairs(rng, coat, faint) for _ in FLIPS])
+        yield np.concatenate(
+            [
+                np.flip(rng.permutation(pairs)[:PAIRS], FLIPS[flip])
+                for family, pool in pools.items()
+                for coat in rng.choice(len(pool), COATS[family], replace=False)
+                for pairs, flip in zip(pool[coat], rng.permutation(len(FLIPS)), strict=True)
+            ]
+        )
 
 
 def save(network, path):
@@ -115,7 +121,7 @@ def train(steps, out):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=2400)
+    parser.add_argument("--steps", type=int, default=10_000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     torch.set_num_threads(1)

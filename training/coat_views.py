@@ -47,7 +47,7 @@ def stripes(rng):
 
 def spots(rng):
     """Solid spots, broken rosettes, or patches parted by pale seams."""
-    gap = _between(rng, 6.5, 22)
+    gap = _between(rng, 5.5, 20)
     centres = rng.uniform(0, COAT, (int(4 * (COAT / gap) ** 2), 2))
     kept = np.ones(len(centres), bool)
     for i, j in sorted(KDTree(centres).query_pairs(0.75 * gap)):
@@ -132,6 +132,8 @@ def _photograph(rng, markings, faint):
         light += cover * (rng.normal(0, 0.6) + 0.3 * _some(rng, "fur") - light)
     blur = _between(rng, 0.3, 1.1 if faint else 1.6)
     grey = cv2.GaussianBlur(np.exp(light), (0, 0), blur * _between(rng, 0.8, 1.5), sigmaY=blur)
+    if rng.random() < 0.15:  # A walking animal.
+        grey = cv2.blur(grey, (int(rng.choice([3, 5, 7])), 1))
     grey *= _between(rng, 25, 230) / grey.mean()
     grey += rng.standard_normal(grey.shape, dtype=np.float32) * _between(rng, 0.3, 3)
     mask = np.ones_like(grey)
@@ -143,7 +145,7 @@ def _photograph(rng, markings, faint):
 
 
 def _pose(rng, spread):
-    turn, size, stretch, shear = rng.normal(0, [0.16, 0.1, 0.19, 0.12]) * spread
+    turn, size, stretch, shear = rng.normal(0, [0.18, 0.11, 0.23, 0.14]) * spread
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     return (np.exp(size) * rotation @ [[np.exp(stretch), shear], [0, 1]]).astype(np.float32)
 

@@ -5,27 +5,31 @@ import faiss
 import numpy as np
 import safetensors.numpy
 
-from pardus.features.describe import UNIT
-from pardus.features.network import DIMENSIONS, describe_patches
+from pardus.features.describe import describe
+from pardus.features.network import DIMENSIONS
 from pardus.scoring.index import VOCABULARY
 from training import coat_views
 
-WORDS = 1024
+WORDS = 4096
+FAMILIES = (coat_views.stripes, coat_views.lines, coat_views.spots, coat_views.spots)
+
+
+def descriptors(rng, family):
+    zoom = rng.uniform(0.6, 1.2)
+    coat = np.tile(coat_views.coat(rng, family), (2, 2))
+    coat = cv2.resize(coat, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)[:230, :330]
+    light = 120 * np.exp(coat * rng.uniform(0.5, 1.5)) + rng.normal(0, 3, coat.shape)
+    grey = cv2.GaussianBlur(light.clip(0, 255).astype(np.uint8), (0, 0), rng.uniform(0.4, 1.2))
+    return describe(np.dstack([grey] * 3), np.ones(grey.shape, bool)).descriptors
 
 
 def fit():
     rng = np.random.default_rng(1)
-    found = []
-    for family in (coat_views.stripes, coat_views.lines, coat_views.spots, coat_views.spots) * 45:
-        coat = coat_views.coat(rng, family)
-        finer = cv2.resize(np.tile(coat, (2, 2)), None, fx=0.7, fy=0.7)  # as at a coarser level
-        for picture in (coat, finer, coat[::-1, ::-1].copy(), finer[::-1, ::-1].copy()):
-            pairs = coat_views.patch_pairs(rng, picture, family is coat_views.lines)
-            found.append(describe_patches(np.concatenate([pairs[:, 0], pairs[:, 1]])))
-    means = faiss.Kmeans(DIMENSIONS, WORDS, niter=8, seed=0)
-    means.train(np.concatenate(found))
+    found = np.vstack([descriptors(rng, family) for family in FAMILIES * 100])
+    means = faiss.Kmeans(DIMENSIONS, WORDS, niter=6, seed=0)
+    means.train(found.astype(np.float32))
     # Whole numbers multiply exactly, so every machine files a descriptor under the same word.
-    words = np.rint(UNIT * means.centroids).astype(np.int8)
+    words = np.rint(means.centroids).astype(np.int8)
     VOCABULARY.write_bytes(safetensors.numpy.save({"words": words}))
 
 

@@ -40,6 +40,14 @@ def test_a_spoilt_sighting_is_not_usable(spoil):
     assert not describe(*spoil(*cutout(0, 0))).usable
 
 
+def test_markings_are_read_from_the_colours_that_are_not_burnt_out():
+    chip, mask = cutout(0, 0)
+    pale = np.dstack([np.full_like(chip[..., :2], 255), 170 + chip[..., 1] // 4])
+    grey = cv2.cvtColor(cv2.cvtColor(pale, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    assert describe(pale, mask).usable
+    assert not describe(grey, mask).usable
+
+
 @settings(max_examples=15)
 @given(*[st.sampled_from([1, 2, 16, 90, 720])] * 2, st.sampled_from([0, 0.02, 0.6, 1]))
 def test_any_chip_is_described_stored_and_matches_no_coat(height, width, share):

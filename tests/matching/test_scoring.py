@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pardus.features.describe import describe
-from pardus.scoring import warp
+from pardus.features.describe import UNIT, describe
+from pardus.scoring import guided, warp
 from pardus.scoring.index import Index, Segment
 from pardus.scoring.lnbnn import paper_scores
 from pardus.scoring.pair import compare
+from pardus.scoring.spots import FLOOR, resemblance
 from tests.matching.coats import cutout, described, survey
 
 SAME = np.equal.outer(*[np.arange(9) // 3] * 2)
@@ -78,6 +79,22 @@ def test_a_warp_recovers_an_affine_map_from_constraints_across_stripes(seed, wid
     precisions = np.column_stack([x * x, x * y, y * y]).astype(np.float32)
     fitted = warp.fit((width, height), places, slid.astype(np.float32), precisions, 0.1)
     assert abs(warp.carry(fitted, places) - targets).max() < 0.5
+
+
+@given(st.integers(0, 8), st.integers(0, 8), st.floats(-30, 30), st.floats(5, 20))
+def test_guided_partners_are_the_most_alike_near_the_warp(i, j, shift, gate):
+    a, b = survey()[i], survey()[j]
+    shifted = np.full((*(side // warp.SPACING + 2 for side in a.size), 2), shift)
+    found, weights = guided.partners(a, b, resemblance(a, b), shifted, gate)
+    squares = ((a.points[:, None] + shift - b.points) ** 2).sum(axis=2)
+    scores = 4 * (resemblance(a, b) / UNIT**2 - FLOOR) * np.maximum(1 - squares / gate**2, 0) ** 2
+    assert weights == pytest.approx(scores.max(axis=1).clip(0), abs=1e-3)
+    assert (np.hypot(*(a.points + shift - found).T)[weights > 0] < gate).all()
+
+
+def test_a_poor_view_says_less_against_a_match_than_a_clear_one():
+    a, b = described(0, 0), described(1, 10)
+    assert 10 * compare(a, b).probability < compare(replace(a, quality=0.01), b).probability < 0.05
 
 
 def test_the_index_puts_a_coats_other_views_first():

@@ -14,13 +14,15 @@ from pardus.features import network
 from pardus.features.keypoints import cut_patches, even_out, find_keypoints
 
 CHIP_SIZE = 720
-FINGERPRINT = "coat-1"
+FINGERPRINT = "coat-2"
 AREA = 75_000  # pixels that every animal is scaled to cover, in its "frame"
 LONGEST = 800  # a frame's side is no longer than this
 CELL = 8  # and is a multiple of this
 KEYPOINTS = (420, 260, 140)  # at most, in the frame and at each half of its area
 UNIT = 127  # the length of a stored descriptor
 CONTRAST = 40  # the stored value of a marking of usual strength
+LUMA = np.array([0.299, 0.587, 0.114])
+BURNT = 250
 USABLE = 0.25  # the least quality at which matching nothing means a new flank
 
 
@@ -79,7 +81,7 @@ def describe(chip: Image, mask: Mask) -> Features:
     """Describe the coat inside `mask`, which has the chip's size."""
     scale = min((AREA / max(mask.sum(), 1)) ** 0.5, LONGEST / max(mask.shape))
     size = np.maximum(np.rint(np.multiply(mask.shape[::-1], scale / CELL)), 2).astype(int) * CELL
-    grey = cv2.cvtColor(chip, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    grey = _grey(chip, mask)
     resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     grey = np.maximum(cv2.resize(grey, size, interpolation=resampling), 0)
     cover = cv2.resize(mask.astype(np.float32), size)
@@ -106,6 +108,13 @@ def describe(chip: Image, mask: Mask) -> Features:
         depth.astype(np.uint8),
         _quality(_resize(grey, size // 2), markings, depth > 4, int(mask.sum())),
     )
+
+
+def _grey(chip: Image, mask: Mask) -> Floats:
+    """Mix the colours by their brightness to the eye, but leave out one that is burnt out."""
+    burnt = np.array(cv2.mean((chip >= BURNT).view(np.uint8), mask.astype(np.uint8))[:3])
+    weights = LUMA * (1.01 - burnt) ** 3
+    return np.asarray(cv2.transform(chip.astype(np.float32), weights[None] / weights.sum()))
 
 
 def _resize(picture: ArrayLike, size: Ints) -> Floats:

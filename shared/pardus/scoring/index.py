@@ -2,9 +2,9 @@
 
 Each descriptor is filed under the nearest of a fixed set of words, with 64 bits that say where it
 lies beside that word. A query's descriptors look under their nearest words, and each close entry
-votes for its sighting and for the shift between the two places. A sighting scores by its best
-shift. Nothing is fitted to the project, so the index works from the first photo. In a large
-project a query looks only under its rarer words, which are the cheapest and say the most.
+votes for its sighting and for the shift between the two places. A sighting scores by how far its
+best shift stands out from chance. Nothing is fitted to the project, so the index works from the
+first photo. In a large project a query looks only under its rarer words, which are the cheapest.
 """
 
 import threading
@@ -24,13 +24,16 @@ from pardus.features.describe import Features
 VOCABULARY = Path(__file__).with_name("vocabulary.safetensors")
 # The best, and a few from further down: else a long burst's frames would meet only each other.
 RANKS = np.array([*range(18), 26, 40, 60, 90, 135, 200, 300, 450])
-PROBES = 5  # words that a query's descriptor looks under
-BUDGET = 300_000_000  # entries that one query reads
-CLOSE = 22  # bits that may differ in an entry that votes
+PROBES = 8  # words that a query's descriptor looks under
+BUDGET = 250_000_000  # entries that one query reads
+CLOSE = 48  # bits that may differ in an entry that votes; those the query is sure of count thrice
+SURE = 0.85  # of the mean offset from a word; about half of the bits lie further out
 PLACES = 64  # steps across a frame, each way
-SHIFTS = 8  # steps in a bin of shifts
+SHIFTS = 4  # steps in a bin of shifts
+BATCH = 48  # descriptors whose nearness to every word fits in the processor's cache
 BINS = 2 * PLACES // SHIFTS
-BACKGROUND = 12  # chance puts about one vote in this many into a block of four bins
+BACKGROUND = 30  # chance puts about one vote in this many into a block of four bins
+SETTLED = 500  # votes added to every total, so that a handful cannot stand out
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,8 @@ class Segment:
     def build(cls, ids: Sequence[int], features: Sequence[Features]) -> "Segment":
         parts = []
         for number, one in zip(ids, features, strict=True):
-            words, signatures = _encode(one, 1)
+            words, offsets = _encode(one, 1)
+            signatures = _pack(offsets > 0)
             owners = np.zeros(len(words), np.int32)
             parts.append(
                 cls(np.array([number]), words[:, 0], signatures[:, 0], owners, _places(one))
@@ -128,17 +132,19 @@ class Index:
 
     def shortlist(self, features: Features, *, exclude: Collection[int] = ()) -> list[int]:
         """Return the sightings at RANKS by their votes, likeliest first."""
-        words, signatures = _encode(features, PROBES)
+        words, offsets = _encode(features, PROBES)
+        sure = abs(offsets) > SURE * abs(offsets).mean(axis=2, keepdims=True)
         with self._lock:
             lengths = self._lengths[words]
             shelves = [(shelf, shelf.live.copy()) for shelf in self._shelves]
-        query = words, signatures, _affordable(lengths), _places(features)
-        ids, votes = [_EMPTY.ids], [_EMPTY.ids]
+        query = words, _pack(offsets > 0), _pack(sure), _affordable(lengths), _places(features)
+        ids = [_EMPTY.ids]
+        votes: list[Floats] = [np.zeros(0)]
         for shelf, live in shelves:
             part = shelf.segment
             entries = shelf.starts, part.signatures, part.owners, part.places
             ids.append(part.ids[live])
-            votes.append(_vote(*query, *entries, len(live))[live])
+            votes.append(_standing_out(_vote(*query, *entries, len(live)))[live])
         found, scores = np.concatenate(ids), np.concatenate(votes)
         scores[np.isin(found, list(exclude))] = 0
         best = np.lexsort((found, -scores))[RANKS[len(found) > RANKS]]
@@ -158,17 +164,22 @@ def _words() -> Floats:
     return safetensors.numpy.load_file(VOCABULARY)["words"].astype(np.float32)
 
 
-def _encode(features: Features, probes: int) -> tuple[NDArray[np.uint16], NDArray[np.uint64]]:
-    """Return each descriptor's nearest words (n, probes), and its signature under each."""
+def _encode(features: Features, probes: int) -> tuple[NDArray[np.uint16], Floats]:
+    """Return each descriptor's nearest words (n, probes), and its offset from each."""
     vocabulary, descriptors = _words(), features.descriptors.astype(np.float32)
-    nearness = descriptors @ vocabulary.T
-    nearness -= (vocabulary**2).sum(axis=1) / 2
+    halves = (vocabulary**2).sum(axis=1) / 2
     words = np.empty((len(descriptors), probes), np.uint16)
-    for column in words.T:
-        column[:] = nearness.argmax(axis=1)
-        nearness[np.arange(len(column)), column] = -np.inf
-    bits = np.packbits(descriptors[:, None] > vocabulary[words], axis=2)
-    return words, bits.view(np.uint64)[..., 0]
+    for start in range(0, len(words), BATCH):
+        nearness = descriptors[start : start + BATCH] @ vocabulary.T
+        nearness -= halves
+        for column in words[start : start + BATCH].T:
+            column[:] = nearness.argmax(axis=1)
+            nearness[np.arange(len(column)), column] = -np.inf
+    return words, descriptors[:, None] - vocabulary[words]
+
+
+def _pack(bits: Mask) -> NDArray[np.uint64]:
+    return np.packbits(bits, axis=2).view(np.uint64)[..., 0]
 
 
 def _affordable(lengths: Ints) -> Mask:
@@ -187,6 +198,7 @@ def _places(features: Features) -> NDArray[np.uint8]:
 def _vote(
     words: Ints,
     asked: Ints,
+    sure: Ints,
     chosen: Mask,
     places: Ints,
     starts: Ints,
@@ -194,35 +206,49 @@ def _vote(
     owners: Ints,
     filed_places: Ints,
     count: int,
-) -> Ints:
-    shifts = np.zeros((count, BINS + 1, BINS + 1), np.int32)
-    voter, given = np.full(count, -1), np.zeros(count, np.int64)
+) -> Floats:
+    """Return each sighting's votes for each shift, (count, BINS, BINS)."""
+    shifts = np.zeros((count, BINS, BINS), np.float32)
+    voter, given = np.full(count, -1), np.zeros(count, np.float32)
+    close, margins = np.empty(len(owners) + 1, np.uint32), np.empty(len(owners) + 1, np.float32)
     for i in range(len(words)):
-        x, y = PLACES - places[i, 0], PLACES - places[i, 1]
+        x, y = np.uint64(PLACES - places[i, 0]), np.uint64(PLACES - places[i, 1])
+        found = np.uint64(0)
         for probe in range(words.shape[1]):
-            if not chosen[i, probe]:
-                continue
-            word, signature = words[i, probe], asked[i, probe]
-            for entry in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
-                margin = CLOSE - _ones(signature ^ signatures[entry])
-                if margin > 0:
-                    owner = owners[entry]
-                    # A repetitive coat is no likelier for offering a descriptor many matches.
-                    given[owner] = given[owner] + 1 if voter[owner] == i else 1
-                    voter[owner] = i
-                    u, v = filed_places[entry, 0] + x, filed_places[entry, 1] + y
-                    shifts[owner, u // SHIFTS, v // SHIFTS] += 6 * margin**2 // given[owner] ** 2
-    best = np.zeros(count, np.int64)
-    for owner in range(count):
-        votes, most, total = shifts[owner], 0, 0
-        for u in range(BINS):
-            for v in range(BINS):
-                most = max(
-                    most, votes[u, v] + votes[u + 1, v] + votes[u, v + 1] + votes[u + 1, v + 1]
-                )
-                total += votes[u, v]
-        best[owner] = most - total // BACKGROUND
-    return best
+            if chosen[i, probe]:
+                word, signature, thrice = words[i, probe], asked[i, probe], sure[i, probe]
+                for entry in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+                    differing = signature ^ signatures[entry]
+                    margin = CLOSE - _ones(differing) - 2 * _ones(differing & thrice)
+                    close[found], margins[found] = entry, margin
+                    found += np.uint64(margin > 0)  # A branch here would often be mispredicted.
+        for k in range(found):
+            entry = close[k]
+            owner = np.uint32(owners[entry])
+            # A repetitive coat is no likelier for offering a descriptor many matches.
+            given[owner] = given[owner] * np.float32(voter[owner] == i) + np.float32(1)
+            voter[owner] = i
+            u, v = filed_places[entry, 0] + x, filed_places[entry, 1] + y
+            step = np.uint64(SHIFTS)
+            shifts[owner, u // step, v // step] += margins[k] / (given[owner] * given[owner])
+    return shifts
+
+
+@compiled
+def _standing_out(shifts: Floats) -> Floats:
+    """Score each sighting's best block of four shifts against the spread that chance gives."""
+    scores, best = np.zeros(len(shifts)), np.empty(BINS - 1, np.float32)
+    totals = np.empty(BINS - 1, np.float32)
+    for owner in range(len(shifts)):
+        best[:], totals[:] = 0, 0
+        for u in range(BINS - 1):
+            row, below = shifts[owner, u], shifts[owner, u + 1]
+            for v in range(BINS - 1):
+                best[v] = max(best[v], row[v] + row[v + 1] + below[v] + below[v + 1])
+                totals[v] += row[v]
+        total = totals.sum()
+        scores[owner] = (best.max() - total / BACKGROUND) / np.sqrt(total + SETTLED)
+    return scores
 
 
 @compiled

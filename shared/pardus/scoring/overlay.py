@@ -7,16 +7,17 @@ from pardus.arrays import Floats, Ints, Mask
 from pardus.compiled import compiled
 from pardus.features.describe import CELL, CONTRAST, Features
 from pardus.scoring import warp
+from pardus.scoring.guided import Anchors
 from pardus.scoring.spots import Spots
 
-ROUNDS = 4
+ROUNDS = 3
 STIFFNESS = 0.08
 ANCHORING = 0.3  # the weight that matched keypoints keep beside the markings
 
 
-def refine(a: Features, b: Features, fitted: Floats, spots: Spots, weights: Floats) -> Floats:
+def refine(a: Features, b: Features, fitted: Floats, matched: Anchors) -> Floats:
     """Adjust the warp until the markings line up: Lucas and Kanade's method, on a thin plate."""
-    anchors = spots.places, spots.targets, warp.even(weights * ANCHORING)
+    anchors = matched[0], matched[1], warp.even(matched[2] * ANCHORING)
     for _ in range(ROUNDS):
         sums = _cell_sums(a.markings, _sample(a.depth, b.markings, b.depth, fitted))
         wishes = _wishes(sums, _correlation(_around(sums[..., :3], 3)), fitted)
@@ -25,8 +26,11 @@ def refine(a: Features, b: Features, fitted: Floats, spots: Spots, weights: Floa
     return fitted
 
 
-def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
-    """Return a row of measures, each of about unit size, for each cell of `a` that lands on `b`."""
+def measure(a: Features, b: Features, fitted: Floats, spots: Spots, alike: Floats) -> Floats:
+    """Return a row of measures, each of about unit size, for each cell of `a` that lands on `b`.
+
+    `alike` says, for each keypoint of `a`, how like it is to the best one where it lands.
+    """
     laid = _sample(a.depth, b.markings, b.depth, fitted)
     sums = _cell_sums(a.markings, laid)[..., :4]
     shared = sums[..., 3] >= 8
@@ -39,9 +43,8 @@ def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
     outlying = _off_centre(a, centres[shared.ravel()]) + _off_centre(b, carried[shared])
 
     misses = ((warp.carry(fitted, spots.places) - spots.targets) ** 2).sum(axis=1)
-    matched = np.zeros(shared.shape, np.float32)
-    x, y = (spots.places // CELL).astype(int).T
-    np.add.at(matched, (y, x), spots.weights * np.exp(-misses / 18))
+    matched = _tally(spots.places, spots.weights * np.exp(-misses / 18), shared)
+    tried, *found = (_around(_tally(a.points, alike**k, shared), 5)[shared] for k in (0, 1, 3))
     columns = [
         _correlation(near),
         _correlation(wide),
@@ -51,6 +54,8 @@ def measure(a: Features, b: Features, fitted: Floats, spots: Spots) -> Floats:
         np.minimum(np.minimum(a.depth, laid[..., 3])[2::4, 2::4][shared] / 20, 1),
         *(np.minimum(strain[shared], 1.5) for strain in _strains(carried)),
         *(np.sqrt(abs(_around(matched, cells)[shared])) for cells in (3, 9)),
+        np.sqrt(abs(tried)),
+        *(total / (tried + 0.08) for total in found),
         np.minimum(outlying / 400, 1.5),  # Faces are alike, and seen from both sides.
     ]
     return np.column_stack(columns).astype(np.float32)
@@ -100,6 +105,13 @@ def _off_centre(features: Features, places: Floats) -> Floats:
     moments = cv2.moments(features.depth)
     centre = 2 * np.array([moments["m10"], moments["m01"]]) / max(moments["m00"], 1)
     return np.asarray(np.hypot(*(places - centre).T))
+
+
+def _tally(places: Floats, values: Floats, shared: Mask) -> Floats:
+    """Sum the values that lie in each shared cell."""
+    x, y = (places // CELL).astype(int).T
+    sums = np.bincount(y * shared.shape[1] + x, values, shared.size).reshape(shared.shape)
+    return np.asarray(sums * shared, np.float32)
 
 
 def _around(values: Floats, cells: int) -> Floats:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pardus.arrays import Floats, Ints
-from pardus.features.describe import Features
-from pardus.scoring import judge, overlay
-from pardus.scoring.spots import Spots, grow, match_spots
+from pardus.features.describe import USABLE, Features
+from pardus.scoring import guided, judge, overlay
+from pardus.scoring.spots import Spots, grow, match_spots, resemblance
 
-FINGERPRINT = "pair-1"
-HOPELESS = 16.0  # support below which laying the coats over each other is not worth its time
-UNLIKELY = -5.0  # the log-odds of a pair with that support
+FINGERPRINT = "pair-2"
+HOPELESS = 14.0  # support below which laying the coats over each other is not worth its time
+UNLIKELY = -5.5  # the log-odds of a pair with that support
+UNINFORMED = -3.0  # the log-odds of a shortlisted pair, before it is compared
+FORGIVEN = 0.6  # of the evidence against a pair, where one view shows nothing
+REACH = 12.0  # pixels from the finished warp within which a keypoint's partner may lie
 SHOWN = 200  # matched places
 
 
@@ -34,13 +37,17 @@ def compare(a: Features, b: Features) -> Match:
     if in_order(a, b)[0] is not a:
         match = compare(b, a)
         return Match(match.probability, match.score, match.points[:, [2, 3, 0, 1]])
-    spots = match_spots(a, b)
+    similarity = resemblance(a, b)
+    spots = match_spots(a, b, similarity)
     if spots.support < HOPELESS:
         score, shown = UNLIKELY + (spots.support - HOPELESS) / 2, spots.seeds[:0]
     else:
-        evidence = gather(a, b, spots)
+        evidence = gather(a, b, similarity, spots)
         score = judge.log_odds(evidence.cells, evidence.overall)
         shown = _spread(spots.places, evidence.weights)
+    if score < UNINFORMED:  # A poor view would not match its own flank either.
+        clarity = min(a.quality, b.quality, USABLE) / USABLE
+        score += (UNINFORMED - score) * FORGIVEN * (1 - clarity)
     points = np.hstack([spots.places / a.size, spots.targets / b.size])[shown]
     return Match((1 + math.tanh(score / 2)) / 2, score, points)
 
@@ -50,11 +57,12 @@ def in_order(a: Features, b: Features) -> tuple[Features, Features]:
     return (b, a) if a.descriptors.tobytes() > b.descriptors.tobytes() else (a, b)
 
 
-def gather(a: Features, b: Features, spots: Spots) -> Evidence:
+def gather(a: Features, b: Features, similarity: Floats, spots: Spots) -> Evidence:
     """Lay `b` over `a`, starting from the matched spots, and measure how they agree."""
     fitted, weights = grow(spots, a.size)
-    fitted = overlay.refine(a, b, fitted, spots, weights)
-    cells = overlay.measure(a, b, fitted, spots)
+    fitted = overlay.refine(a, b, *guided.extend(a, b, similarity, spots, fitted))
+    _, alike = guided.partners(a, b, similarity, fitted, REACH)
+    cells = overlay.measure(a, b, fitted, spots, alike)
     overall = np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500])
     return Evidence(cells, overall, weights)
 

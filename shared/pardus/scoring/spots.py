@@ -29,10 +29,14 @@ class Spots:
     support: float  # how well they do
 
 
-def match_spots(a: Features, b: Features) -> Spots:
-    """Pair the keypoints that are each other's nearest."""
+def resemblance(a: Features, b: Features) -> Floats:
+    """Return the product of each descriptor of `a` (rows) with each of `b`."""
     # Small whole numbers multiply exactly, so every machine finds the same matches.
-    similarity = a.descriptors.astype(np.float32) @ b.descriptors.astype(np.float32).T
+    return a.descriptors.astype(np.float32) @ b.descriptors.astype(np.float32).T
+
+
+def match_spots(a: Features, b: Features, similarity: Floats) -> Spots:
+    """Pair the keypoints that are each other's nearest."""
     partners = _mutual(similarity)
     first = np.flatnonzero(partners >= 0)
     second = partners[first]
@@ -62,9 +66,14 @@ def grow(spots: Spots, size: tuple[int, int]) -> tuple[Floats, Floats]:
     weights[spots.seeds] = spots.weights[spots.seeds]
     for gate in GATES:
         fitted = warp.fit(size, spots.places, spots.targets, warp.even(weights), STIFFNESS * gate)
-        misses = ((warp.carry(fitted, spots.places) - spots.targets) ** 2).sum(axis=1)
-        weights = spots.weights * np.maximum(1 - misses / gate**2, 0) ** 2
+        weights = explained(spots, fitted, gate)
     return warp.fit(size, spots.places, spots.targets, warp.even(weights), STIFFNESS), weights
+
+
+def explained(spots: Spots, fitted: Floats, gate: float) -> Floats:
+    """Return each match's weight, which fades to 0 at `gate` pixels from the warp."""
+    misses = ((warp.carry(fitted, spots.places) - spots.targets) ** 2).sum(axis=1)
+    return np.asarray(spots.weights * np.maximum(1 - misses / gate**2, 0) ** 2)
 
 
 @compiled

@@ -26,5 +26,5 @@ def is_species(frame: Image, region: Region, species: Species) -> Literal["yes",
         return "yes"
     grey = cv2.cvtColor(shrink(crop(frame, region.box), 200), cv2.COLOR_RGB2GRAY)
     coat = grey[resize_mask(region.mask, grey.shape[1], grey.shape[0])]
-    lost = (coat <= BLACK).sum() > 0.5 * len(coat) or (coat >= WHITE).sum() > 0.9 * len(coat)
+    lost = (coat <= BLACK).sum() > 0.5 * len(coat) or (coat >= WHITE).sum() > 0.75 * len(coat)
     return "unseen" if lost else "no"
