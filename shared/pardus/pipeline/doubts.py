@@ -25,6 +25,7 @@ SURE, CAUTION = 0.0001, 0.5
 LINKED = 0.85  # about the share of proposed links that are right, in Guo et al.'s survey
 AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
 
+_DROP = delete(Question).execution_options(synchronize_session=False)
 _Rows: TypeAlias = list[tuple[Any, ...]]  # two sightings, and a verdict or (best first) a score
 
 
@@ -56,7 +57,7 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
     ids = [sighting.id for sighting in changed]
     for chunk in chunks(ids):
         for end in (Question.first_id, Question.second_id):
-            db.execute(delete(Question).where(end.in_(chunk)))
+            db.execute(_DROP.where(end.in_(chunk)))
     scored = select(Pair.first_id, Pair.second_id, Pair.probability)
     decided = select(Decision.first_id, Decision.second_id, Decision.verdict)
     pairs = _rows(db, scored.where(Pair.probability >= FLOOR), ids, Pair.first_id, Pair.second_id)
@@ -86,7 +87,7 @@ def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: 
     for chunk in chunks(flank.id for flank in flanks):
         theirs = select(Sighting.id).where(Sighting.flank_id.in_(chunk))
         for end in (Question.first_id, Question.second_id):
-            db.execute(delete(Question).where(Question.kind == "link", end.in_(theirs)))
+            db.execute(_DROP.where(Question.kind == "link", end.in_(theirs)))
     ends = {(link.left_sighting_id, link.right_sighting_id): link for link in links}
     decided = select(Decision.first_id, Decision.second_id).where(Decision.standing)
     asked = _rows(db, decided, [end for pair in ends for end in pair], Decision.first_id)

@@ -61,6 +61,9 @@ def compact(workspace: Workspace, project_id: str) -> None:
 def purge(workspace: Workspace, project_id: str) -> None:
     """Rewrite the segments that hold deleted or replaced entries, without those entries."""
     stale = select(Segment).filter_by(project_id=project_id, stale=True)
+    with workspace.reading() as db:
+        if not db.scalars(stale.limit(1)).first():
+            return
     with workspace.writing(project_id) as db:
         parts = db.scalars(stale).all()
         keys = [key for part in parts for key in _rewrite(workspace, db, [part], part.level)]
