@@ -92,11 +92,6 @@ def test_guided_partners_are_the_most_alike_near_the_warp(i, j, shift, gate):
     assert (np.hypot(*(a.points + shift - found).T)[weights > 0] < gate).all()
 
 
-def test_a_poor_view_says_less_against_a_match_than_a_clear_one():
-    a, b = described(0, 0), described(1, 10)
-    assert 10 * compare(a, b).probability < compare(replace(a, quality=0.01), b).probability < 0.05
-
-
 def test_the_index_puts_a_coats_other_views_first():
     index = index_of(segment_of(range(9)))
     for i, features in enumerate(survey()):

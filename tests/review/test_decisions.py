@@ -12,6 +12,7 @@ from pardus.catalogue.tables import Decision, Question, Sighting
 from pardus.errors import Conflict, NotFound, PardusError
 from pardus.geometry import Box
 from pardus.pipeline import upkeep
+from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.review.conflicts import Contradiction
 from pardus.review.corrections import (
     describe,
@@ -256,6 +257,24 @@ def test_opposite_sides_and_frame_mates_are_not_offered(survey):
     assert s.questions() == []
     s.do(set_side, 1, "right")
     assert s.questions() == [("merge", 1, 2)]
+
+
+def test_a_lone_sighting_of_doubtful_side_is_offered_to_either_side(survey):
+    s = survey([[1], [2, 3]], {(1, 2): 0.1}, left=[1])
+    assert s.questions() == []
+    with s.workspace.writing(LOCAL_PROJECT) as db:
+        db.get(Sighting, 1).side_confidence = 0.7
+    s.start_afresh()
+    assert s.questions() == [("merge", 1, 2)]
+
+
+def test_a_poor_sighting_gets_one_question_however_unlikely(survey):
+    s = survey([[1, 2], [3], [4], [5]], {(2, 3): 1e-4, (3, 4): 1e-5, (4, 5): 1e-4}, poor=[3])
+    assert s.questions() == [("merge", 2, 3)]
+    s.do(set_side, 1, "right")  # The other end's flank is worked out again.
+    assert s.questions() == [("merge", 2, 3)]
+    s.do(answer, 2, 3, "unsure")
+    assert s.questions() == []
 
 
 def test_a_proposed_link_is_asked_and_its_undoing_restores_both_animals(survey):

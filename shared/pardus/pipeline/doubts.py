@@ -3,6 +3,7 @@
 A question's value is the chance that the present grouping is wrong there, times the bits of
 the grouping that would change. Two flanks get one question, on their most alike sightings.
 Inside a flank, the questions are the weak links of the strongest tree that holds it together.
+A sighting too poor to match even its own flank gets one question, however unlikely it looks.
 """
 
 from collections import defaultdict
@@ -16,16 +17,19 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from pardus.catalogue.database import chunks, rows_in
 from pardus.catalogue.tables import ACTIVE, Decision, Flank, Pair, Question, Sighting
-from pardus.survey.links import Link
+from pardus.pipeline.bursts import SURE_OF_SIDE
+from pardus.survey.links import Link, opposite
 
 FLOOR = 0.01  # a less likely match is not worth a question
 # A false merge is worse than a split, so a match that holds a flank together is asked about down
 # to a smaller doubt, and its doubt is raised to a power below one.
 SURE, CAUTION = 0.0001, 0.5
 LINKED = 0.85  # about the share of proposed links that are right, in Guo et al.'s survey
+LAST_RESORT = 0.05  # the value of asking about a poor sighting's best candidate
 AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person cannot tell
 
 _DROP = delete(Question).execution_options(synchronize_session=False)
+_SCORED = select(Pair.first_id, Pair.second_id, Pair.probability)
 _Rows: TypeAlias = list[tuple[Any, ...]]  # two sightings, and a verdict or (best first) a score
 
 
@@ -58,9 +62,10 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
     for chunk in chunks(ids):
         for end in (Question.first_id, Question.second_id):
             db.execute(_DROP.where(end.in_(chunk)))
-    scored = select(Pair.first_id, Pair.second_id, Pair.probability)
     decided = select(Decision.first_id, Decision.second_id, Decision.verdict)
-    pairs = _rows(db, scored.where(Pair.probability >= FLOOR), ids, Pair.first_id, Pair.second_id)
+    pairs = _rows(db, _SCORED.where(Pair.probability >= FLOOR), ids, Pair.first_id, Pair.second_id)
+    resorts = _last_resorts(db, changed)
+    pairs |= resorts
     said = _rows(db, decided.where(Decision.standing), ids, Decision.first_id, Decision.second_id)
     frames = defaultdict(list)
     photo_ids = [sighting.photo_id for sighting in changed]
@@ -79,7 +84,7 @@ def refresh(db: Session, project_id: str, changed: Sequence[Sighting]) -> None:
             (inside if groups[pair[0]] == groups[pair[1]] else across).append(pair)
     standing = [row for row in said if row[0] in groups and row[1] in groups]
     splits = _splits(inside, standing, groups, _rivals(across, standing, groups))
-    _store(db, project_id, [*_merges(across, standing, groups), *splits])
+    _store(db, project_id, [*_merges(across, standing, groups, resorts), *splits])
 
 
 def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: list[Link]) -> None:
@@ -99,6 +104,18 @@ def refresh_links(db: Session, project_id: str, flanks: Sequence[Flank], links: 
     _store(db, project_id, doubts)
 
 
+def _last_resorts(db: Session, changed: Sequence[Sighting]) -> set[tuple[Any, ...]]:
+    """Return the best pair of each unidentifiable sighting, where it has an end in `changed`."""
+    ids, ends = {sighting.id for sighting in changed}, (Pair.first_id, Pair.second_id)
+    poor = {sighting.id for sighting in changed if sighting.status == "unidentifiable"}
+    for near, far in (ends, ends[::-1]):
+        beside = select(far).join(Sighting, Sighting.id == far).filter_by(status="unidentifiable")
+        poor.update(number for (number,) in rows_in(db, beside, near, ids))
+    theirs = sorted(_rows(db, _SCORED, list(poor), *ends), key=lambda pair: (pair[2], pair))
+    best = {end: pair for pair in theirs for end in pair[:2] if end in poor}
+    return {pair for pair in best.values() if not ids.isdisjoint(pair[:2])}
+
+
 def _store(db: Session, project_id: str, doubts: list[_Doubt]) -> None:
     if doubts:
         db.execute(insert(Question), [{"project_id": project_id, **d._asdict()} for d in doubts])
@@ -116,17 +133,21 @@ def _rows(
 def _groups(db: Session, ids: set[int]) -> dict[int, _Group]:
     query = (
         select(Sighting.id, Flank.id, Flank.size, Flank.side)
-        .add_columns(Sighting.overruled_side, Sighting.seen_side)
+        .add_columns(Sighting.overruled_side, Sighting.seen_side, Sighting.side_confidence)
         .outerjoin(Sighting.flank)
         .where(Sighting.status.in_(ACTIVE), Sighting.scored_with.is_not(None))
     )
-    return {
-        sighting: _Group(flank or -sighting, size or 1, side or told or seen)
-        for sighting, flank, size, side, told, seen in _rows(db, query, list(ids), Sighting.id)
-    }
+    groups = {}
+    for sighting, flank, size, side, told, seen, sure in _rows(db, query, list(ids), Sighting.id):
+        if not flank or size == 1:
+            side = told or (seen if sure >= SURE_OF_SIDE else "unknown")
+        groups[sighting] = _Group(flank or -sighting, size or 1, side)
+    return groups
 
 
-def _merges(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> Iterator[_Doubt]:
+def _merges(
+    pairs: _Rows, said: _Rows, groups: dict[int, _Group], resorts: set[tuple[Any, ...]]
+) -> Iterator[_Doubt]:
     """Ask about two groups unless their sides, a shared frame or a decision already part them."""
     worth: defaultdict[frozenset[_Group], float] = defaultdict(lambda: 1.0)
     for a, b, verdict in said:
@@ -136,15 +157,18 @@ def _merges(pairs: _Rows, said: _Rows, groups: dict[int, _Group]) -> Iterator[_D
     best: dict[frozenset[_Group], tuple[int, int]] = {}
     for a, b, probability in pairs:
         one, other = groups[a], groups[b]
-        if {one.side, other.side} != {"left", "right"}:
+        if not opposite(one.side, other.side):
             both = frozenset((one, other))
             # The mean over all their pairs: large groups have many chances of one lucky match.
             odds[both] += probability / max(1 - probability, 1e-9) / (one.size * other.size)
             if frozenset((a, b)) not in asked:
                 best.setdefault(both, (a, b))
+    least = {pair[:2]: LAST_RESORT for pair in resorts}
     for both, (a, b) in best.items():
         chance = odds[both] / (1 + odds[both])
-        value = chance * worth[both] * bits(groups[a].size, groups[b].size)
+        value = worth[both] * max(
+            chance * bits(groups[a].size, groups[b].size), least.get((a, b), 0)
+        )
         if value >= FLOOR * bits(1, 1):
             yield _Doubt("merge", a, b, chance, value)
 

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pardus.arrays import Floats, Ints
-from pardus.features.describe import USABLE, Features
+from pardus.features.describe import Features
 from pardus.scoring import guided, judge, overlay
 from pardus.scoring.spots import Spots, grow, match_spots, resemblance
 
 FINGERPRINT = "pair-2"
 HOPELESS = 14.0  # support below which laying the coats over each other is not worth its time
 UNLIKELY = -5.5  # the log-odds of a pair with that support
-UNINFORMED = -3.0  # the log-odds of a shortlisted pair, before it is compared
-FORGIVEN = 0.6  # of the evidence against a pair, where one view shows nothing
 REACH = 12.0  # pixels from the finished warp within which a keypoint's partner may lie
 SHOWN = 200  # matched places
 
@@ -45,9 +43,6 @@ def compare(a: Features, b: Features) -> Match:
         evidence = gather(a, b, similarity, spots)
         score = judge.log_odds(evidence.cells, evidence.overall)
         shown = _spread(spots.places, evidence.weights)
-    if score < UNINFORMED:  # A poor view would not match its own flank either.
-        clarity = min(a.quality, b.quality, USABLE) / USABLE
-        score += (UNINFORMED - score) * FORGIVEN * (1 - clarity)
     points = np.hstack([spots.places / a.size, spots.targets / b.size])[shown]
     return Match((1 + math.tanh(score / 2)) / 2, score, points)
 
