@@ -15,12 +15,13 @@ from pardus.features.describe import describe
 from pardus.scoring.pair import compare
 
 BETA = 0.7
+DRAWS = 3
 
 
-def exposure(name):
+def exposure(name, seed):
     """Darken a third of the photos and brighten a third, and run the whole pipeline on them."""
     paths = sorted((DATA / name / "images").iterdir())
-    gains = np.random.default_rng(0).permutation(np.resize([1 - BETA, 1, 1 + BETA], len(paths)))
+    gains = np.random.default_rng(seed).permutation(np.resize([1 - BETA, 1, 1 + BETA], len(paths)))
     with tempfile.TemporaryDirectory() as folder:
         (photos := Path(folder, "photos")).mkdir()
         for path, gain in zip(paths, gains, strict=True):
@@ -28,7 +29,7 @@ def exposure(name):
             Image.open(path).convert("RGB").point(levels * 3).save(photos / path.name, quality=95)
         results = sets.identified(name), sets.identified(name, photos, Path(folder, "out"))
         before, after = (evaluate(result, DATA / name / "labels.csv").ami for result in results)
-    print(f"{name}: AMI {before:.3f}; with exposure changed {after:.3f}")
+    print(f"{name}, draw {seed}: AMI {before:.3f}; with exposure changed {after:.3f}")
 
 
 def places(name):
@@ -52,4 +53,5 @@ if __name__ == "__main__":
     cv2.setNumThreads(1)
     for name in sys.argv[1:] or ("leopards", "tigers"):
         places(name)
-        exposure(name)
+        for seed in range(DRAWS):
+            exposure(name, seed)

@@ -62,6 +62,19 @@ def test_a_job_run_twice_at_once_is_recorded_once(studio):
     assert [len(studio.all(table)) for table in (Sighting, Segment, Pair)] == [2, 2, 1]
 
 
+def test_an_idle_projects_index_is_dropped_and_loaded_again_when_wanted(studio, monkeypatch):
+    add(studio, "a1", "a2")
+    studio.finish()
+    features, read = studio.matcher.features(studio.all(Sighting)[0]), []
+    parse = index.Segment.from_bytes
+    monkeypatch.setattr(index.Segment, "from_bytes", lambda data: read.append(1) or parse(data))
+    for idle_seconds, segments_read in ((3600, 0), (0, 2)):
+        monkeypatch.setattr("pardus.pipeline.scoring.IDLE_SECONDS", idle_seconds)
+        assert studio.matcher.shortlist("another", features) == []
+        assert len(studio.matcher.shortlist(LOCAL_PROJECT, features)) == 2
+        assert len(read) == segments_read
+
+
 def test_two_animals_in_one_frame_are_never_one(studio):
     studio.add("twins", 1, 1)
     studio.finish()

@@ -11,6 +11,7 @@ from pardus.photos.decoding import decode
 from pardus.segmentation import default
 from pardus.segmentation.base import Region
 from pardus.triage import people, side
+from pardus.triage.coat import is_species
 from pardus.triage.observer import FRAME_SIZE, Observer
 from pardus.triage.species import SPECIES, profile
 from pardus.triage.verdicts import Detection, Scene
@@ -77,6 +78,13 @@ def test_a_given_box_is_kept_and_outlined(observer):
 @pytest.mark.parametrize("box", [Box(0, 0, 0.1, 0.1), Box(1, 1, 0, 0)])
 def test_a_box_with_no_animal_still_gets_a_mask(observer, box):
     assert observer.outline(CAT.pixels, box, "any").region.mask.any()
+
+
+def test_a_coat_mostly_burnt_out_by_the_flash_is_not_called_another_species():
+    frame = np.where(CAT.mask[..., None], np.uint8(255), CAT.pixels)
+    feet = np.cumsum(CAT.mask).reshape(CAT.mask.shape) > 0.8 * CAT.mask.sum()
+    frame[CAT.mask & feet] = 200
+    assert is_species(frame, Region.from_frame_mask(CAT.mask, 1), profile("zebra")) == "unseen"
 
 
 def test_species_are_named_as_people_write_them():

@@ -1,7 +1,7 @@
 """The third stage: shortlisting each new sighting's candidates and scoring those pairs."""
 
 import threading
-from collections import defaultdict
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -19,6 +19,7 @@ from pardus.storage.base import MissingBlob
 
 SCORER = jobs.digest(DESCRIBER, pair.FINGERPRINT)
 CACHED_FEATURES = 1024
+IDLE_SECONDS = 6 * 3600  # after which a project's index makes room for those in use
 
 
 @dataclass
@@ -28,6 +29,7 @@ class _Replica:
     entries: index.Index = field(default_factory=index.Index)
     loaded: set[str] = field(default_factory=set)
     lock: threading.Lock = field(default_factory=threading.Lock)
+    used: float = 0
 
 
 class Matcher:
@@ -35,7 +37,8 @@ class Matcher:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._replicas: defaultdict[str, _Replica] = defaultdict(_Replica)
+        self._replicas: dict[str, _Replica] = {}
+        self._choosing = threading.Lock()
         self._load = lru_cache(CACHED_FEATURES)(
             lambda key: Features.from_bytes(workspace.blobs.get(key))
         )
@@ -51,7 +54,7 @@ class Matcher:
         self, project_id: str, features: Features, exclude: Collection[int] = ()
     ) -> list[Sighting]:
         """Return likely matches among all that is searchable now, less the `exclude` entries."""
-        replica = self._replicas[project_id]
+        replica = self._replica(project_id)
         while True:
             with replica.lock:
                 self._catch_up(project_id, replica)
@@ -79,6 +82,14 @@ class Matcher:
                     if db.get(Sighting, other.id) is not None:
                         raise
         return found
+
+    def _replica(self, project_id: str) -> _Replica:
+        with self._choosing:
+            own = self._replicas.setdefault(project_id, _Replica())
+            own.used = time.monotonic()
+            since = own.used - IDLE_SECONDS
+            self._replicas = {name: it for name, it in self._replicas.items() if it.used >= since}
+        return own
 
     def _catch_up(self, project_id: str, replica: _Replica) -> None:
         query = select(Segment.key).filter_by(project_id=project_id, fingerprint=DESCRIBER)

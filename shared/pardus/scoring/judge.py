@@ -1,4 +1,4 @@
-"""Weighing the evidence for a pair: a network of a few hundred weights, run in NumPy.
+"""Weighing the evidence for a pair: a network of two small layers, run in NumPy.
 
 Each cell's measures become a few kinds of evidence, which are summed over the coat and weighed
 with the keypoints' support. `python -m training.coat_judge` makes the weights.
