@@ -66,17 +66,24 @@ def create_token(
     all_projects: Annotated[bool, typer.Option("--all-projects")] = False,
 ) -> None:
     """Print a new token. It is shown only this once."""
+    from sqlalchemy.orm import Session
+
+    from pardus.catalogue.tables import Project
     from pardus_services.runtime import tokens
 
     if bool(project) == all_projects:
         raise PardusError("give either --project or --all-projects")
     with _database() as engine:
         print(tokens.create(engine, project or None, role, label))
+        with Session(engine) as db:
+            if project and not db.get(Project, project):
+                note = f"There is no project {project!r} yet; an admin's `pardus ingest` makes it."
+                typer.echo(note, err=True)
 
 
 @token_app.command("list")
 def list_tokens() -> None:
-    """Show each token's number, project, role and label."""
+    """Show each token's number, date, project (* for all), role and label."""
     from pardus_services.runtime import tokens
 
     with _database() as engine:

@@ -22,6 +22,7 @@ from pardus.pipeline.outside import tell_boxes
 from pardus.pipeline.segmentation import fingerprint
 from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
 from pardus.results import changing, write_outputs
+from pardus.review import questions
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Result:
     skipped: list[str]  # files that are not photos
     removed: int  # photos of an earlier run that have left the folder
     notes: list[str]  # what the deployments table or MegaDetector's file does not cover
+    found: int  # photos in the folder that was given
+    doubtful: int  # questions that `pardus review` would ask
 
 
 def identify(
@@ -78,7 +81,8 @@ def identify(
                 notes.append(f"Photos with MegaDetector's boxes: {len(boxes)} of {len(names)}.")
         runner.run(LOCAL_PROJECT, progress)
         skipped = [listing.name(path) for path in listing.skipped]
-        return Result(out, *write_outputs(runner, out, skipped), skipped, removed, notes)
+        outputs = write_outputs(runner, out, skipped)
+        return Result(out, *outputs, skipped, removed, notes, len(names), _doubtful(workspace))
 
 
 def bring_in(
@@ -107,7 +111,13 @@ def bring_in(
         with workspace.reading() as db:
             if doubtful := imports.unattached(db, LOCAL_PROJECT):
                 notes.append(f"Names that fit no one animal, in: {quoted(doubtful)}.")
-        return Result(out, *write_outputs(runner, out), [], removed, notes)
+        outputs, count = write_outputs(runner, out), len(found.photos.photos)
+        return Result(out, *outputs, [], removed, notes, count, _doubtful(workspace))
+
+
+def _doubtful(workspace: Workspace) -> int:
+    with workspace.reading() as db:
+        return questions.waiting(db, LOCAL_PROJECT)
 
 
 def _renew(db: Session, runner: Runner, project: Project) -> None:

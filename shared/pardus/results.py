@@ -20,7 +20,7 @@ _SKIPPED = f"{LOCAL_PROJECT}/skipped.json"
 @contextmanager
 def changing(out: Path, *, create: bool = False) -> Iterator[Runner]:
     """Open a result folder that no other command is changing."""
-    if create:
+    if create and not out.is_file():
         out.mkdir(parents=True, exist_ok=True)
     else:
         need_result(out)  # before leaving a lock in a wrong folder

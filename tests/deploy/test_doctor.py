@@ -55,7 +55,7 @@ def test_stores_that_are_not_set_up_or_belong_to_a_later_release(install, server
 def test_work_that_nobody_is_doing(server):
     server.queue.publish(Job(stage="features", project="north", photo=1))
     try:
-        assert faults(server.variables).startswith("features: no worker is running, with 1 jobs")
+        assert faults(server.variables).startswith("features: no worker is running, with 1 job ")
         server.queue.on_wake("features", lambda: None)
         assert faults(server.variables) == ""
     finally:

@@ -104,7 +104,7 @@ def test_the_command_asks_before_it_drops_anything(surveyed, install):
         db.execute(update(Action).values(made=now() - timedelta(days=100), undone=None))
     before = set(server.store.keys(""))
     declined = server.pardus("retention", "--project=north", "--days=30", answer="n\n")
-    assert declined.returncode and "pixels of 1 photos" in declined.stdout
+    assert declined.returncode and "pixels of 1 photo " in declined.stdout
     assert retention.enforce(server.workspace) == 0
     agreed = server.pardus("retention", "--project=north", "--days=30", answer="y\n")
     assert "for 30 days" in agreed.stdout

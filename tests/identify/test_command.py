@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,9 @@ def test_a_run_that_is_interrupted_and_then_killed_resumes(survey, tmp_path):
             while segmented(tmp_path) == done and process.poll() is None and done < len(before):
                 time.sleep(0.02)
             process.send_signal(stop)
-            assert "Traceback" not in process.stderr.read()
+            said = process.stderr.read()
+        assert "Traceback" not in said
+        assert ("Run the same command" in said) == (process.returncode == 130)
     left = len(before) - segmented(tmp_path)
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Flanks: 4" in run.stdout
@@ -90,11 +93,46 @@ def test_no_photos_give_an_empty_result(tmp_path):
     assert (result.rows, result.counts.animals, read_rows(result.folder)) == ([], "0", [])
 
 
-def test_a_missing_folder_is_one_line_of_error(tmp_path):
-    command = [PARDUS, "identify", tmp_path / "nowhere", "--out", tmp_path / "result"]
-    run = subprocess.run(command, capture_output=True, text=True)
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("identify nowhere --out result", "nowhere is not a folder"),
+        ("identify . --out table.csv", "table.csv is a file, where a result folder"),
+        ("identify . --out result --deployments typo.csv", "typo.csv: no such file"),
+        ("deployments result table.csv", "table.csv is a file, where a result folder"),
+        ("review nowhere", "there is no result folder nowhere"),
+        ("token list", "DIR/services.env"),
+    ],
+)
+def test_a_slip_is_one_line_of_error(tmp_path, words, message):
+    (tmp_path / "table.csv").touch()
+    command = [PARDUS, *words.split()]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env={})
     assert (run.returncode, run.stderr.count("\n")) == (1, 1)
-    assert "nowhere is not a folder" in run.stderr
+    assert message in run.stderr
+
+
+def test_a_folder_with_no_photos_is_pointed_out(tmp_path):
+    command = [PARDUS, "identify", tmp_path, "--out", tmp_path / "result"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Is that the right folder?" in run.stderr
+
+
+def test_exports_of_an_unfinished_result_say_so(survey, tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        pardus.identify(survey / "photos", tmp_path, progress=interrupt)
+    command = [PARDUS, "export", "report", tmp_path, "--out", tmp_path]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert run.stdout == f"Photos not finished yet: 12.\nWritten: {tmp_path / 'report.html'}\n"
+    assert "Photos not finished yet" in (tmp_path / "report.html").read_text()
+
+
+def test_the_version_is_shown():
+    shown = subprocess.check_output([PARDUS, "--version"], text=True)
+    assert shown == f"pardus {version('pardus')}\n"
 
 
 def test_a_damaged_result_is_named_and_left_as_it_is(tmp_path):

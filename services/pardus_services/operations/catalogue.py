@@ -11,6 +11,7 @@ from pardus.operations.copying import blobs_of
 from pardus.pipeline import jobs
 from pardus.pipeline.upkeep import OUTDATED
 from pardus.pipeline.workspace import Workspace
+from pardus.words import plural
 from pardus_services.operations.findings import Finding, verdict
 
 SAMPLE = 20  # photos read in a quick look
@@ -34,7 +35,7 @@ def _work(db: Session, project: Project, is_local: bool) -> Iterator[Finding]:
     faults = [project.failure] if project.failure else []
     if failed := counts.get("failed"):
         first = select(Photo.failure).filter_by(project_id=project.id, status="failed").limit(1)
-        faults.append(f"{failed} photos failed, one as {db.scalar(first)!r}")
+        faults.append(f"{plural(failed, 'photo')} failed, one as {db.scalar(first)!r}")
     for fault in faults:
         yield Finding("FAULT", subject, f"{fault}; mend that, then {advice('retry --project')}")
     sightings = select(func.count(Sighting.id)).filter_by(project_id=project.id)
@@ -43,7 +44,8 @@ def _work(db: Session, project: Project, is_local: bool) -> Iterator[Finding]:
         yield Finding("FAULT", subject, f"{text}; {advice('reprocess --project')}")
     elif not faults:
         waiting = counts.get("pending", 0)
-        text = f"{sum(counts.values()) - counts.get('absent', 0)} photos, {waiting} of them waiting"
+        photos = sum(counts.values()) - counts.get("absent", 0)
+        text = f"{plural(photos, 'photo')}, {waiting} of them waiting"
         yield Finding("note" if waiting else "ok", subject, text)
 
 

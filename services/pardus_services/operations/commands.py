@@ -10,6 +10,7 @@ import typer
 from pardus.cli.app import app
 from pardus.cli.progress import progress_bars
 from pardus.errors import PardusError
+from pardus.words import plural
 
 if TYPE_CHECKING:
     from pardus.operations.backup import Summary
@@ -70,7 +71,7 @@ def move(
 
     with _stores() as workspace, progress_bars() as progress:
         count = move(workspace, result, project, photos, progress)
-    typer.echo(f"Project {project} now holds {count} photos. {result} is unchanged.")
+    typer.echo(f"Project {project} now holds {plural(count, 'photo')}. {result} is unchanged.")
 
 
 @app.command()
@@ -96,13 +97,13 @@ def retention(
             )
         if due and not yes:
             typer.confirm(
-                f"This drops the pixels of {due} photos now, for good. Go on?", abort=True
+                f"This drops the pixels of {plural(due, 'photo')} now, for good. Go on?", abort=True
             )
         if days or off:
             with workspace.writing(project) as db:
                 rule = get_project(db, project).retention_days = days
             typer.echo(f"Photos whose pixels were dropped: {enforce(workspace, project)}")
-    kept = f"for {rule} days" if rule else "for ever"
+    kept = f"for {plural(rule, 'day')}" if rule else "for ever"
     typer.echo(f"Project {project} keeps the pixels of empty and people frames {kept}.")
 
 
@@ -121,7 +122,7 @@ def _stores() -> Iterator["Workspace"]:
 
 def _report(done: str, summary: "Summary", source: str) -> None:
     typer.echo(
-        f"{done} {summary.photos} photos of {summary.projects} projects; "
+        f"{done} {plural(summary.photos, 'photo')} of {plural(summary.projects, 'project')}; "
         f"files copied: {summary.copied}."
     )
     if summary.lost:

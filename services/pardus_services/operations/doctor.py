@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pardus.errors import PardusError
 from pardus.photos.files import STORE_NAME
+from pardus.words import plural
 from pardus_services.operations.findings import Finding, verdict
 
 LOW_DISK = 2e9  # bytes
@@ -78,7 +79,7 @@ def _machine() -> Iterator[Finding]:
     from pardus.networks import hub, runtime
     from pardus.pipeline.local import cores
 
-    yield Finding("ok", "processor", f"{cores()} cores; models run on {runtime.device()}")
+    yield Finding("ok", "processor", f"{plural(cores(), 'core')}; models run on {runtime.device()}")
     try:
         importlib.import_module("torchvision")
     except Exception as error:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from pardus.catalogue.tables import Token
 from pardus.errors import PardusError
 from pardus.storage.base import MissingBlob
+from pardus.words import plural
 from pardus_services.operations.catalogue import examine_catalogue
 from pardus_services.operations.findings import Finding, verdict
 from pardus_services.runtime.backends import OUTAGES, Backends, first_line
@@ -66,8 +67,8 @@ def _write_fault(backends: Backends) -> str | None:
 def _workers(backends: Backends, stage: str) -> Finding:
     jobs = sum(backends.queue.lag(*consumer) for consumer in CONSUMERS if consumer[0] == stage)
     if backends.queue.has_workers(stage):
-        return Finding("ok", stage, f"running, with {jobs} jobs queued")
-    text = f"no worker is running, with {jobs} jobs queued"
+        return Finding("ok", stage, f"running, with {plural(jobs, 'job')} queued")
+    text = f"no worker is running, with {plural(jobs, 'job')} queued"
     if jobs:
         return Finding("FAULT", stage, f"{text}; see the log of `pardus serve {stage}`")
     return Finding("note", stage, f"{text}, which is right only if it scales to zero")

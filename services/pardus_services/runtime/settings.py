@@ -1,5 +1,6 @@
 """Settings from the environment, checked before a service starts."""
 
+import os
 import ssl
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -76,7 +77,10 @@ class DatabaseSettings(BaseSettings):
         try:
             return cls()  # type: ignore[call-arg]
         except ValidationError as error:
-            raise PardusError("; ".join(_faults(error))) from None
+            message = "; ".join(_faults(error))
+            if not os.environ.get("PARDUS_DATABASE_URL"):
+                message += ". After `pardus up DIR`: set -a; . DIR/services.env; set +a"
+            raise PardusError(message) from None
 
 
 class StoreSettings(DatabaseSettings):

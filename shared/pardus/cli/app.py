@@ -1,5 +1,7 @@
 """The `pardus` command, which the other modules here add their commands to."""
 
+from typing import Annotated
+
 import typer
 
 app = typer.Typer(
@@ -9,3 +11,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"pardus {version('pardus')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass

@@ -9,6 +9,7 @@ import typer
 
 from pardus.cli.app import app
 from pardus.errors import PardusError
+from pardus.words import plural
 
 
 @app.command()
@@ -80,15 +81,18 @@ def evaluate(
         "ARI": f"{result.ari:.4f}",
         "Pairwise precision": f"{result.precision:.4f}",
         "Pairwise recall": f"{result.recall:.4f}",
-        **{f"{kind} groups": f"{t.groups} ({t.photos} photos)" for kind, t in tallies.items()},
+        **{
+            f"{kind} groups": f"{t.groups} ({plural(t.photos, 'photo')})"
+            for kind, t in tallies.items()
+        },
         "Misplaced photos": result.misplaced,
         "Count error": f"{result.count_error:+} ({result.found_count} found, "
         f"{result.true_count} true)",
     }
     if result.unlabelled or result.missing:
         lines["Not scored"] = (
-            f"{result.unlabelled} photos with no identity, "
-            f"{result.missing} labelled photos not in the result"
+            f"{plural(result.unlabelled, 'photo')} with no identity, "
+            f"{plural(result.missing, 'labelled photo')} not in the result"
         )
     for name, value in lines.items():
         typer.echo(f"{name:<20}{value}")

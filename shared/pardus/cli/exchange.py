@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pardus.cli.app import app
-from pardus.cli.progress import progress_bars
+from pardus.cli.progress import progress_bars, resumable
 from pardus.cli.summary import counted
 from pardus.errors import PardusError
 from pardus.exchange.options import FORMATS, ExportOptions
@@ -51,13 +51,13 @@ def export(
         from pardus.client import Client
 
         with Client() as client:
-            save(client.export(project, format, options, typer.echo), format, out)
+            out = save(client.export(project, format, options, typer.echo), format, out)
     elif folder:
         from pardus.pipeline import exports
         from pardus.pipeline.workspace import LOCAL_PROJECT, Workspace
 
         made = exports.export(Workspace.local(folder), LOCAL_PROJECT, format, options)
-        save(made.chunks(), format, out)
+        out = save(made.chunks(), format, out)
         _say(made.notes)
     typer.echo(f"Written: {out}")
 
@@ -91,7 +91,7 @@ def import_(
         from pardus.client.sender import Sender
 
         found = read_source(source, photos)
-        with Client() as client, progress_bars() as progress:
+        with resumable(), Client() as client, progress_bars() as progress:
             client.ensure_project(project, species)
             sender = Sender(client, project, progress)
             sender.send([(found.photos.name(path), path) for path in found.photos.photos])
@@ -101,7 +101,7 @@ def import_(
     elif folder:
         from pardus import api
 
-        with progress_bars() as progress:
+        with resumable(), progress_bars() as progress:
             result = api.bring_in(source, folder, photos=photos, species=species, progress=progress)
         _say(result.notes + counted(result.counts)[1:])
 

@@ -1,14 +1,16 @@
 """`pardus identify`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pardus.cli.app import app
-from pardus.cli.progress import progress_bars
-from pardus.cli.summary import counted
+from pardus.cli.progress import progress_bars, resumable
+from pardus.cli.summary import NO_PHOTOS, counted
 from pardus.errors import PardusError
+from pardus.words import plural
 
 if TYPE_CHECKING:
     from pardus.api import Result
@@ -42,7 +44,7 @@ def identify(
     """
     from pardus import api
 
-    with progress_bars() as progress:
+    with resumable(), progress_bars() as progress:
         result = api.identify(
             photos,
             out,
@@ -56,9 +58,11 @@ def identify(
             progress=progress,
         )
     typer.echo(summary(result))
+    if not result.found:
+        typer.echo(NO_PHOTOS.format(photos), err=True)
     if failed := result.counts.photos.get("failed"):
         raise PardusError(
-            f"{failed} photos failed; sightings.csv says why, and a rerun retries them"
+            f"{plural(failed, 'photo')} failed; sightings.csv says why, and a rerun retries them"
         )
 
 
@@ -70,4 +74,8 @@ def summary(result: "Result") -> str:
         lines.append(f"Files skipped as not photos: {len(result.skipped)}, named in the report")
     if result.removed:
         lines.append(f"Photos left out as no longer in the folder: {result.removed}")
-    return "\n".join([*lines, *result.notes, f"Report: {result.folder / 'report.html'}"])
+    lines += result.notes
+    if result.doubtful:
+        command = shlex.join(["pardus", "review", str(result.folder)])
+        lines.append(f"Doubtful matches: {result.doubtful}; settle them with `{command}`")
+    return "\n".join([*lines, f"Report: {result.folder / 'report.html'}"])

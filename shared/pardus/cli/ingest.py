@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pardus.cli.app import app
-from pardus.cli.progress import progress_bars
+from pardus.cli.progress import progress_bars, resumable
 from pardus.cli.remote import SHOWN, Project, printable, status_of
+from pardus.cli.summary import NO_PHOTOS
 from pardus.errors import PardusError
+from pardus.words import plural
 
 if TYPE_CHECKING:
     from pardus.client import Client
@@ -58,7 +60,7 @@ def ingest(
         client.ensure_project(project, species)
         for line in client.set_deployments(project, table, deployments.name) if deployments else []:
             typer.echo(line)
-        with progress_bars() as progress:
+        with resumable(), progress_bars() as progress:
             sender = Sender(client, project, progress)
             sender.send(folder.scan(), live=live, detections=boxes)
             while folder.unfinished and not watch:
@@ -66,6 +68,8 @@ def ingest(
                 sender.send(folder.scan(), live=live, detections=boxes)
             failed = sender.wait() if wait else []
         _report(sender)
+        if not (listing.photos or watch):
+            typer.echo(NO_PHOTOS.format(photos), err=True)
         if folder.skipped:
             typer.echo(f"Files skipped as not photos: {len(folder.skipped)}")
             for name in folder.skipped[:SHOWN]:
@@ -76,9 +80,11 @@ def ingest(
         if wait:
             _show_status_if_allowed(client, project)
     if failed:
-        raise PardusError(f"{len(failed)} photos failed; `pardus retry` queues them again")
+        raise PardusError(
+            f"{plural(len(failed), 'photo')} failed; `pardus retry` queues them again"
+        )
     if sender.refused:
-        raise PardusError(f"{len(sender.refused)} files could not be sent")
+        raise PardusError(f"{plural(len(sender.refused), 'file')} could not be sent")
 
 
 def _show_status_if_allowed(client: "Client", project: str) -> None:

@@ -1,5 +1,6 @@
 """Showing progress on standard error: bars on a terminal, a few plain lines in a log."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,3 +33,15 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
     with rich.Progress(*columns, console=console, disable=not console.is_terminal) as bars:
         yield show
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Tell someone who presses Ctrl+C that the work so far is kept, and exit."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.stdout.flush()
+        print("Stopped. Run the same command to go on from here.", file=sys.stderr, flush=True)
+        # After a second Ctrl+C a thread is still inside torch, which aborts an ordinary exit.
+        os._exit(130)

@@ -6,6 +6,8 @@ if TYPE_CHECKING:
     from pardus.catalogue.queries import Counts
     from pardus.v1.resources_pb2 import Status
 
+NO_PHOTOS = "No JPEG, PNG, TIFF, WebP or BMP file is in {} or below it. Is that the right folder?"
+
 
 def counted(counts: "Counts | Status") -> list[str]:
     statuses = {**counts.photos, "duplicate": counts.duplicates}

@@ -11,10 +11,10 @@ from pardus.exchange.options import SINGLE_FILES
 from pardus.exchange.tables import quoted
 
 
-def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
+def save(chunks: Iterable[bytes], format: str, out: Path) -> Path:
     """Write a single file or a zip to `out`, or unpack the zip if `out` is not named .zip.
 
-    Nothing at `out` is touched until the whole export has arrived.
+    Nothing at `out` is touched until the whole export has arrived. Returns where it went.
     """
     if format in SINGLE_FILES and out.is_dir():
         out /= SINGLE_FILES[format]
@@ -28,9 +28,10 @@ def save(chunks: Iterable[bytes], format: str, out: Path) -> None:
         if not unpack:
             with out.open("wb") as file:
                 shutil.copyfileobj(whole, file)
-            return
-        with zipfile.ZipFile(whole) as archive:
-            _unpack(archive, format, out)
+        else:
+            with zipfile.ZipFile(whole) as archive:
+                _unpack(archive, format, out)
+    return out
 
 
 def _unpack(archive: zipfile.ZipFile, format: str, out: Path) -> None:

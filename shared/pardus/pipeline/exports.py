@@ -57,7 +57,11 @@ def export(workspace: Workspace, project_id: str, format: str, options: ExportOp
     if format not in FORMATS:
         raise PardusError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if name := SINGLE_FILES.get(format):
-        return Export(name, iter([(name, _single_file(workspace, project_id, format))]), [])
+        data = _single_file(workspace, project_id, format)
+        with workspace.reading() as db:
+            pending = queries.counts(db, project_id).photos.get("pending")
+        notes = [f"Photos not finished yet: {pending}."] if pending else []
+        return Export(name, iter([(name, data)]), notes)
     with workspace.reading() as db:
         survey, journeys = load_survey(db, project_id), impossible_travel(db, project_id)
     lost = []

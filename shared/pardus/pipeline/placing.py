@@ -21,6 +21,7 @@ from pardus.photos.events import EVENT_GAP, split_events
 from pardus.photos.metadata import read_path
 from pardus.pipeline.workspace import Workspace
 from pardus.survey.deployments import STRAY, Deployment, Deployments, Place
+from pardus.words import plural
 
 MAX_NAME = 200
 
@@ -111,7 +112,7 @@ def place_all(db: Session, project_id: str) -> list[str]:
     placed = _placed(db, project_id, table)
     _store(db, placed)
     moved = sum(_where(photo) != _where(place) for photo, place in placed)
-    done = f"Deployments: {len(table.rows)}, at {len(table.stations)} stations."
+    done = f"Deployments: {len(table.rows)}, at {plural(len(table.stations), 'station')}."
     return [f"{done} Photos given a new place or time: {moved}.", *_misfits(table, placed)]
 
 

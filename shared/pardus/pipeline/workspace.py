@@ -69,6 +69,10 @@ class Workspace:
 
 
 def need_result(folder: Path) -> None:
+    if folder.is_file():
+        raise PardusError(f"{folder} is a file, where a result folder was expected")
+    if not folder.exists():
+        raise PardusError(f"there is no result folder {folder}; make one with `pardus identify`")
     if not (folder / STORE_NAME).is_file():
         raise PardusError(f"{folder} holds no result; make one with `pardus identify`")
 

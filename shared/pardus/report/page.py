@@ -18,6 +18,7 @@ from pardus.pipeline.surveys import load_survey
 from pardus.report import figures
 from pardus.report.galleries import clearest, galleries, views
 from pardus.report.stations import stations
+from pardus.review.questions import waiting
 from pardus.templating import templates
 
 POOR_SHOWN, LINKS_SHOWN = 24, 100
@@ -50,6 +51,7 @@ def render_report(matcher: Matcher, project_id: str, skipped: Iterable[str] = ()
             link_count=db.scalar(select(func.count()).select_from(links.subquery())),
             journeys=impossible_travel(db, project_id),
             sighting=partial(db.get_one, Sighting),
+            doubtful=waiting(db, project_id),
             table_notes=table_notes(db, project_id),
             set_aside=_set_aside(db, project_id),
             poor=views(db, matcher, [sighting_id for sighting_id, _ in poor]).values(),
