@@ -11,7 +11,7 @@ from pardus.features.describe import UNIT, describe
 from pardus.scoring import guided, warp
 from pardus.scoring.index import Index, Segment
 from pardus.scoring.lnbnn import paper_scores
-from pardus.scoring.pair import compare
+from pardus.scoring.pair import compare, matched_places
 from pardus.scoring.spots import FLOOR, resemblance
 from tests.matching.coats import cutout, described, survey
 
@@ -36,9 +36,9 @@ def test_a_coat_matches_its_other_views_and_no_other_coat():
 
 
 def test_the_order_of_a_pair_has_no_effect():
-    one, other = compare(*survey()[:2]), compare(*survey()[1::-1])
-    assert one.score == other.score
-    assert (one.points == other.points[:, [2, 3, 0, 1]]).all()
+    a, b = survey()[:2]
+    assert compare(a, b).score == compare(b, a).score
+    assert (matched_places(a, b) == matched_places(b, a)[:, [2, 3, 0, 1]]).all()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_mirrored_coat_is_another_flank():
 
 def test_matched_places_are_right_and_spread():
     chip, mask = cutout(0, 0)
-    points = compare(described(0, 0), describe(chip[:, 60:].copy(), mask[:, 60:])).points
+    points = matched_places(described(0, 0), describe(chip[:, 60:].copy(), mask[:, 60:]))
     width = mask.shape[1]
     assert np.quantile(abs(points[:, 0] * width - 60 - points[:, 2] * (width - 60)), 0.9) < 3
     assert np.ptp(points[:20, 0]) > 0.35
@@ -76,9 +76,21 @@ def test_a_warp_recovers_an_affine_map_from_constraints_across_stripes(seed, wid
     angles = rng.uniform(0, np.pi, 300)
     x, y = np.cos(angles), np.sin(angles)
     slid = targets + np.column_stack([-y, x]) * rng.normal(0, 20, (300, 1))
-    precisions = np.column_stack([x * x, x * y, y * y]).astype(np.float32)
+    precisions = np.column_stack([x * x, x * y, x * y, y * y]).reshape(-1, 2, 2)
     fitted = warp.fit((width, height), places, slid.astype(np.float32), precisions, 0.1)
     assert abs(warp.carry(fitted, places) - targets).max() < 0.5
+
+
+@given(st.integers(0, 10**6), st.integers(16, 200), st.integers(16, 200))
+def test_plain_weights_fit_the_same_warp_as_round_precisions(seed, width, height):
+    rng = np.random.default_rng(seed)
+    places, targets = rng.uniform(0, (width, height), (2, 40, 2))
+    weights = rng.uniform(-0.3, 1, 40).clip(0)
+    apart, together = (
+        warp.fit((width, height), places, targets, precisions, 0.1)
+        for precisions in (weights, np.multiply.outer(weights, np.eye(2)))
+    )
+    assert apart == pytest.approx(together, abs=1e-4)
 
 
 @given(st.integers(0, 8), st.integers(0, 8), st.floats(-30, 30), st.floats(5, 20))

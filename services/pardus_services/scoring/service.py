@@ -10,7 +10,7 @@ from pardus.pipeline.cutouts import Cutout
 from pardus.pipeline.scoring import Matcher, score_photo
 from pardus.pipeline.search import rank
 from pardus.pipeline.segments import DESCRIBER
-from pardus.scoring.pair import compare
+from pardus.scoring.pair import compare, matched_places
 from pardus.v1 import common_pb2, stages_pb2, stages_pb2_grpc
 from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime import queries, wire
@@ -51,9 +51,10 @@ class Service(Worker, stages_pb2_grpc.ScoringServiceServicer):
     def Compare(
         self, request: stages_pb2.CompareRequest, context: grpc.ServicerContext
     ) -> stages_pb2.CompareResponse:
-        match = compare(_features(request.first), _features(request.second))
+        coats = _features(request.first), _features(request.second)
+        match, spots = compare(*coats), wire.spots(matched_places(*coats))
         return stages_pb2.CompareResponse(
-            probability=match.probability, score=match.score, spots=wire.spots(match.points)
+            probability=match.probability, score=match.score, spots=spots
         )
 
 

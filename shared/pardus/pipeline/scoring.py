@@ -9,6 +9,7 @@ from functools import lru_cache
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
+from pardus.arrays import Floats
 from pardus.catalogue.tables import ACTIVE, SCORING, Pair, Photo, Segment, Sighting
 from pardus.features.describe import Features
 from pardus.pipeline import jobs, segments
@@ -46,9 +47,9 @@ class Matcher:
     def features(self, sighting: Sighting) -> Features:
         return self._load(sighting.features_key(DESCRIBER))
 
-    def compare(self, first: Sighting, second: Sighting) -> pair.Match:
-        """Score two described sightings afresh, for the matched spots that are not stored."""
-        return pair.compare(self.features(first), self.features(second))
+    def matched_places(self, first: Sighting, second: Sighting) -> Floats:
+        """Find afresh the spots that two described sightings share; they are not stored."""
+        return pair.matched_places(self.features(first), self.features(second))
 
     def shortlist(
         self, project_id: str, features: Features, exclude: Collection[int] = ()

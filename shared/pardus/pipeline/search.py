@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
-
 from pardus.arrays import Floats
-from pardus.catalogue.tables import Flank
+from pardus.catalogue.tables import Flank, Sighting
 from pardus.geometry import Box
 from pardus.photos.decoding import decode
 from pardus.pipeline.cutouts import Cutout, cut_all
 from pardus.pipeline.scoring import Matcher
+from pardus.scoring.pair import matched_places
 
 if TYPE_CHECKING:
     from pardus.triage.observer import Observer
@@ -55,15 +54,14 @@ def rank(matcher: Matcher, project_id: str, cutout: Cutout, limit: int = 5) -> l
     features = cutout.describe()
     named = [s for s in matcher.shortlist(project_id, features) if s.flank_id is not None]
     matches = matcher.matches(features, named)
-    best: dict[int | None, Candidate] = {}
+    best: dict[int | None, Sighting] = {}
+    for sighting in sorted(matches, key=lambda s: -matches[s].score):
+        best.setdefault(sighting.flank_id, sighting)
+    candidates = []
     with matcher.workspace.reading() as db:
-        query = select(Flank).where(Flank.id.in_(s.flank_id for s in named))
-        flanks: dict[int | None, Flank] = {flank.id: flank for flank in db.scalars(query)}
-        for sighting in sorted(matches, key=lambda s: (-matches[s].probability, -matches[s].score)):
-            flank, match = flanks[sighting.flank_id], matches[sighting]
-            animal = flank.individual
-            candidate = Candidate(
-                flank.code, animal.code, animal.name, sighting.id, match.probability, match.points
-            )
-            best.setdefault(flank.id, candidate)
-    return list(best.values())[:limit]
+        for sighting in list(best.values())[:limit]:
+            flank = db.get_one(Flank, sighting.flank_id)
+            names = flank.code, flank.individual.code, flank.individual.name
+            points = matched_places(features, matcher.features(sighting))
+            candidates.append(Candidate(*names, sighting.id, matches[sighting].probability, points))
+    return candidates

@@ -116,6 +116,6 @@ def _evidence(db: Session, matcher: Matcher, pictured: list[View], limit: int) -
         a, b = pair.first_id, pair.second_id
         if b in shown and part[a] != part[b] and len(found) < limit:
             part = {key: part[a] if value == part[b] else value for key, value in part.items()}
-            points = matcher.compare(shown[a].sighting, shown[b].sighting).points[:SPOTS]
+            points = matcher.matched_places(shown[a].sighting, shown[b].sighting)[:SPOTS]
             found.append(Evidence(shown[a], shown[b], pair.probability, points.tolist()))
     return found

@@ -40,7 +40,7 @@ def extend(
         found, alike = partners(a, b, similarity, fitted, gate)
         places, targets = np.vstack([spots.places, a.points]), np.vstack([spots.targets, found])
         weights = np.concatenate([explained(spots, fitted, 1.3 * gate), TRUST * alike**2])
-        fitted = warp.fit(a.size, places, targets, warp.even(weights), STIFFNESS * gate)
+        fitted = warp.fit(a.size, places, targets, weights, STIFFNESS * gate)
     held = weights > 0
     return fitted, (places[held], targets[held], weights[held])
 

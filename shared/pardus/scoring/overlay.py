@@ -17,7 +17,7 @@ ANCHORING = 0.3  # the weight that matched keypoints keep beside the markings
 
 def refine(a: Features, b: Features, fitted: Floats, matched: Anchors) -> Floats:
     """Adjust the warp until the markings line up: Lucas and Kanade's method, on a thin plate."""
-    anchors = matched[0], matched[1], warp.even(matched[2] * ANCHORING)
+    anchors = matched[0], matched[1], np.multiply.outer(matched[2] * ANCHORING, np.eye(2))
     for _ in range(ROUNDS):
         sums = _cell_sums(a.markings, _sample(a.depth, b.markings, b.depth, fitted))
         wishes = _wishes(sums, _correlation(_around(sums[..., :3], 3)), fitted)
@@ -69,7 +69,8 @@ def _wishes(sums: Floats, correlation: Floats, fitted: Floats) -> tuple[Floats, 
     stride = 1.3 / (xx * yy - xy * xy)  # The plain step is too short, as noise flattens it.
     steps = np.column_stack([yy * x - xy * y, xx * y - xy * x]) * stride[:, None]
     trust = np.minimum(correlation[agreeing, None] + 0.1, 1) ** 2
-    return places, warp.carry(fitted, places) + steps, np.column_stack([xx, xy, yy]) * trust
+    precisions = (np.column_stack([xx, xy, xy, yy]) * trust).reshape(-1, 2, 2)
+    return places, warp.carry(fitted, places) + steps, precisions
 
 
 def _stripes(a: Features, laid: Floats, shared: Mask, power: Floats) -> list[Floats]:
@@ -127,7 +128,10 @@ def _correlation(sums: Floats) -> Floats:
 def _sample(wanted: Ints, markings: Ints, depth: Ints, fitted: Floats) -> Floats:
     """Return the other coat's marking, its slopes in x and y, and its depth, at wanted pixels."""
     laid = np.zeros((*wanted.shape, 4), np.float32)
-    line, knots = np.empty((len(fitted), 2)), 2 / warp.SPACING
+    knots, unit = 2 / warp.SPACING, np.float32(1 / CONTRAST)
+    along = (np.arange(wanted.shape[1]) + 0.25) * knots
+    columns, rights = along.astype(np.uint32), (along % 1).astype(np.float32)
+    line = np.empty((len(fitted), 2), np.float32)
     for y in range(wanted.shape[0]):
         row = int((y + 0.25) * knots)
         lower = (y + 0.25) * knots - row
@@ -138,19 +142,18 @@ def _sample(wanted: Ints, markings: Ints, depth: Ints, fitted: Floats) -> Floats
         for x in range(wanted.shape[1]):
             if not wanted[y, x]:
                 continue
-            column = int((x + 0.25) * knots)
-            right = (x + 0.25) * knots - column
-            u = x + line[column, 0] * (1 - right) + line[column + 1, 0] * right
-            v = y + line[column, 1] * (1 - right) + line[column + 1, 1] * right
+            k, right = columns[x], rights[x]
+            u = np.float32(x) + line[k, 0] + (line[k + 1, 0] - line[k, 0]) * right
+            v = np.float32(y) + line[k, 1] + (line[k + 1, 1] - line[k, 1]) * right
             if 0 <= u < depth.shape[1] - 1 and 0 <= v < depth.shape[0] - 1:
-                i, j = int(u), int(v)
-                u, v = u - i, v - j
-                corner = float(markings[j, i])
+                i, j = np.uint32(u), np.uint32(v)
+                u, v = u - np.float32(i), v - np.float32(j)
+                corner = np.float32(markings[j, i])
                 east, south = markings[j, i + 1] - corner, markings[j + 1, i] - corner
                 twist = markings[j + 1, i + 1] - corner - east - south
-                laid[y, x, 0] = (corner + east * u + (south + twist * u) * v) * (1 / CONTRAST)
-                laid[y, x, 1] = (east + twist * v) * (0.5 / CONTRAST)
-                laid[y, x, 2] = (south + twist * u) * (0.5 / CONTRAST)
+                laid[y, x, 0] = (corner + east * u + (south + twist * u) * v) * unit
+                laid[y, x, 1] = (east + twist * v) * (unit / np.float32(2))
+                laid[y, x, 2] = (south + twist * u) * (unit / np.float32(2))
                 laid[y, x, 3] = depth[j, i]
     return laid
 

@@ -21,30 +21,35 @@ SHOWN = 200  # matched places
 class Match:
     probability: float
     score: float  # the log-odds, which still rank pairs whose probability rounds to 1
-    points: Floats  # (n, 4): xa, ya, xb, yb as fractions of each chip; any first few are spread
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     cells: Floats  # a row of measures for each cell where the coats overlap
     overall: Floats
-    weights: Floats  # how well the warp explains each of the matched spots
 
 
 def compare(a: Features, b: Features) -> Match:
-    if in_order(a, b)[0] is not a:
-        match = compare(b, a)
-        return Match(match.probability, match.score, match.points[:, [2, 3, 0, 1]])
+    a, b = in_order(a, b)
     similarity = resemblance(a, b)
     spots = match_spots(a, b, similarity)
     if spots.support < HOPELESS:
-        score, shown = UNLIKELY + (spots.support - HOPELESS) / 2, spots.seeds[:0]
+        score = UNLIKELY + (spots.support - HOPELESS) / 2
     else:
         evidence = gather(a, b, similarity, spots)
         score = judge.log_odds(evidence.cells, evidence.overall)
-        shown = _spread(spots.places, evidence.weights)
-    points = np.hstack([spots.places / a.size, spots.targets / b.size])[shown]
-    return Match((1 + math.tanh(score / 2)) / 2, score, points)
+    return Match((1 + math.tanh(score / 2)) / 2, score)
+
+
+def matched_places(a: Features, b: Features) -> Floats:
+    """Return rows of xa, ya, xb, yb as fractions of each chip. Any first few are spread."""
+    if in_order(a, b)[0] is not a:
+        return matched_places(b, a)[:, [2, 3, 0, 1]]
+    spots = match_spots(a, b, resemblance(a, b))
+    places = np.hstack([spots.places / a.size, spots.targets / b.size])
+    if spots.support < HOPELESS:
+        return places[:0]
+    return np.asarray(places[_spread(spots.places, grow(spots, a.size)[1])])
 
 
 def in_order(a: Features, b: Features) -> tuple[Features, Features]:
@@ -59,7 +64,7 @@ def gather(a: Features, b: Features, similarity: Floats, spots: Spots) -> Eviden
     _, alike = guided.partners(a, b, similarity, fitted, REACH)
     cells = overlay.measure(a, b, fitted, spots, alike)
     overall = np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500])
-    return Evidence(cells, overall, weights)
+    return Evidence(cells, overall)
 
 
 def _spread(places: Floats, weights: Floats) -> Ints:

@@ -65,9 +65,9 @@ def grow(spots: Spots, size: tuple[int, int]) -> tuple[Floats, Floats]:
     weights = np.zeros_like(spots.weights)
     weights[spots.seeds] = spots.weights[spots.seeds]
     for gate in GATES:
-        fitted = warp.fit(size, spots.places, spots.targets, warp.even(weights), STIFFNESS * gate)
+        fitted = warp.fit(size, spots.places, spots.targets, weights, STIFFNESS * gate)
         weights = explained(spots, fitted, gate)
-    return warp.fit(size, spots.places, spots.targets, warp.even(weights), STIFFNESS), weights
+    return warp.fit(size, spots.places, spots.targets, weights, STIFFNESS), weights
 
 
 def explained(spots: Spots, fitted: Floats, gate: float) -> Floats:

@@ -51,7 +51,7 @@ def aligned(visit: Reader, sighting_id: int, other_id: int) -> Response:
 
 def matched_spots(visit: Visit, first: Sighting, second: Sighting) -> Floats:
     with suppress(MissingBlob):  # One of them is yet to be described, or is being described again.
-        return visit.matcher.compare(first, second).points
+        return visit.matcher.matched_places(first, second)
     return np.zeros((0, 4))
 
 
