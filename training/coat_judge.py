@@ -4,7 +4,7 @@
 """
 
 import pickle
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import safetensors.numpy
@@ -86,8 +86,8 @@ def examples(name):
         a, b = pair.in_order(features[i], features[j])
         similarity = resemblance(a, b)
         if (spots := match_spots(a, b, similarity)).support >= pair.HOPELESS:
-            evidence = pair.gather(a, b, similarity, spots)
-            evidence = replace(evidence, cells=evidence.cells.astype(np.float16))
+            *_, evidence = pair.gather(a, b, similarity, spots)
+            evidence = evidence._replace(cells=evidence.cells.astype(np.float16))
             found.append((name, (i, j), (flanks[i], flanks[j]), evidence))
     kept.write_bytes(pickle.dumps(found))
     return [Example(*fields) for fields in found]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pardus.features.describe import UNIT, describe
-from pardus.scoring import guided, warp
+from pardus.scoring import guided, overlay, pair, warp
 from pardus.scoring.index import Index, Segment
 from pardus.scoring.lnbnn import paper_scores
 from pardus.scoring.pair import compare, matched_places
@@ -33,6 +33,18 @@ def test_a_coat_matches_its_other_views_and_no_other_coat():
     for (i, a), (j, b) in combinations(enumerate(survey()), 2):
         probability = compare(a, b).probability
         assert probability > 0.95 if SAME[i, j] else probability < 0.1
+
+
+def test_a_pair_stops_at_the_rough_overlay_only_if_the_careful_one_would_agree(monkeypatch):
+    refined, refine = [], overlay.refine
+    monkeypatch.setattr(overlay, "refine", lambda *args: refined.append(args) or refine(*args))
+    assert compare(survey()[0], survey()[0]).probability > 0.999
+    assert not refined
+
+    quick = np.array([compare(a, b).probability for a, b in combinations(survey(), 2)])
+    monkeypatch.setattr(pair, "PROMISING", np.inf)
+    careful = [compare(a, b).probability for a, b in combinations(survey(), 2)]
+    assert quick == pytest.approx(careful, abs=2e-3)
 
 
 def test_the_order_of_a_pair_has_no_effect():

@@ -13,7 +13,7 @@ from pardus.networks import hub, runtime
 from pardus.networks.convnext import ANIMALS, ConvNext
 from pardus.networks.detr import Detr
 from pardus.networks.dino import TAPS, WIDTH, Dino
-from pardus.networks.integer import IntegerLinear
+from pardus.networks.linear import IntegerLinear
 from pardus.networks.runtime import normalise, resize
 
 CAT = synthetic.frame(0, 0, width=320).pixels

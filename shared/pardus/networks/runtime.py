@@ -17,7 +17,7 @@ from torch import Tensor
 from pardus.arrays import Image
 from pardus.errors import PardusError
 from pardus.networks.hub import Model
-from pardus.networks.integer import IntegerLinear
+from pardus.networks.linear import IntegerLinear, PackedLinear
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 ARITHMETIC = ("float32", "bfloat16", "int8")
@@ -91,10 +91,17 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     return F.scaled_dot_product_attention(q, k, v)[0].transpose(0, 1).flatten(1)
 
 
+def _fast_linear() -> type[IntegerLinear | PackedLinear] | None:
+    if arithmetic() == "int8":
+        return IntegerLinear
+    is_native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return PackedLinear if arithmetic() == "bfloat16" and is_native else None
+
+
 class Network:
     """A model's weights by name. Calls change nothing, so threads may share one."""
 
-    heavy: tuple[str, ...] = ()  # how the names end of the linear layers that may use integers
+    heavy: tuple[str, ...] = ()  # how the names end of the linear layers that are worth speeding up
 
     def __init__(self, model: Model) -> None:
         path = model.folder() / "model.safetensors"
@@ -104,10 +111,11 @@ class Network:
             raise PardusError(f"{path} is damaged; delete it and download it again") from error
         self.prepare(weights)
         layers = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
-        self._integer = {
-            name: IntegerLinear(weights.pop(f"{name}.weight"), weights.pop(f"{name}.bias"))
+        fast = _fast_linear()
+        self._fast = {
+            name: fast(weights.pop(f"{name}.weight"), weights.pop(f"{name}.bias"))
             for name in layers
-            if name.endswith(self.heavy) and arithmetic() == "int8"
+            if fast and name.endswith(self.heavy)
         }
         self.weights = {name: place(weight) for name, weight in weights.items()}
 
@@ -118,7 +126,7 @@ class Network:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
 
     def linear(self, x: Tensor, name: str) -> Tensor:
-        return self._integer[name](x) if name in self._integer else F.linear(x, *self.layer(name))
+        return self._fast[name](x) if name in self._fast else F.linear(x, *self.layer(name))
 
     def norm(self, x: Tensor, name: str, eps: float = 1e-6) -> Tensor:
         return F.layer_norm(x, x.shape[-1:], *self.layer(name), eps)

@@ -1,7 +1,9 @@
 """The chance that two sightings show the same flank. It depends on those two alone."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +15,19 @@ from pardus.scoring.spots import Spots, grow, match_spots, resemblance
 FINGERPRINT = "pair-2"
 HOPELESS = 14.0  # support below which laying the coats over each other is not worth its time
 UNLIKELY = -5.5  # the log-odds of a pair with that support
+PROMISING = 150.0  # support above which a rough overlay is often enough
+CERTAIN = 7.0  # the log-odds at which it is
 REACH = 12.0  # pixels from the finished warp within which a keypoint's partner may lie
 SHOWN = 200  # matched places
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Match:
     probability: float
     score: float  # the log-odds, which still rank pairs whose probability rounds to 1
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(NamedTuple):
     cells: Floats  # a row of measures for each cell where the coats overlap
     overall: Floats
 
@@ -36,8 +39,9 @@ def compare(a: Features, b: Features) -> Match:
     if spots.support < HOPELESS:
         score = UNLIKELY + (spots.support - HOPELESS) / 2
     else:
-        evidence = gather(a, b, similarity, spots)
-        score = judge.log_odds(evidence.cells, evidence.overall)
+        for evidence in gather(a, b, similarity, spots):
+            if (score := judge.log_odds(*evidence)) >= CERTAIN:
+                break
     return Match((1 + math.tanh(score / 2)) / 2, score)
 
 
@@ -57,14 +61,18 @@ def in_order(a: Features, b: Features) -> tuple[Features, Features]:
     return (b, a) if a.descriptors.tobytes() > b.descriptors.tobytes() else (a, b)
 
 
-def gather(a: Features, b: Features, similarity: Floats, spots: Spots) -> Evidence:
-    """Lay `b` over `a`, starting from the matched spots, and measure how they agree."""
-    fitted, weights = grow(spots, a.size)
-    fitted = overlay.refine(a, b, *guided.extend(a, b, similarity, spots, fitted))
-    _, alike = guided.partners(a, b, similarity, fitted, REACH)
-    cells = overlay.measure(a, b, fitted, spots, alike)
-    overall = np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500])
-    return Evidence(cells, overall)
+def gather(a: Features, b: Features, similarity: Floats, spots: Spots) -> Iterator[Evidence]:
+    """Lay `b` over `a` and measure how they agree: roughly if that may do, and last with care."""
+    rough, weights = grow(spots, a.size)
+
+    def measured(fitted: Floats) -> Evidence:
+        _, alike = guided.partners(a, b, similarity, fitted, REACH)
+        cells = overlay.measure(a, b, fitted, spots, alike)
+        return Evidence(cells, np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500]))
+
+    if spots.support >= PROMISING:
+        yield measured(rough)
+    yield measured(overlay.refine(a, b, *guided.extend(a, b, similarity, spots, rough)))
 
 
 def _spread(places: Floats, weights: Floats) -> Ints:

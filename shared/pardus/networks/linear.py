@@ -1,14 +1,30 @@
-"""Linear layers in 8-bit integers: twice as fast as float32 on an x86 CPU without bfloat16."""
+"""Linear layers that are faster on an x86 CPU than PyTorch's own."""
 
 import torch
 from torch import Tensor
 
 # AVX2 adds two products in 16 bits. With weights of 7 bits that sum cannot overflow.
 WEIGHT_LIMIT, INPUT_LIMIT, ZERO = 63, 127, 128
+USUAL_TOKENS = 256
+
+
+class PackedLinear:
+    """In bfloat16, with the weight laid out for the processor once and not at every call."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16(), USUAL_TOKENS)
+        self._bias = bias.bfloat16()
+
+    def __call__(self, x: Tensor) -> Tensor:
+        y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self._packed, self._bias, "none", [], "")
+        return y
 
 
 class IntegerLinear:
-    """Each output has its own scale and so has each token, as a few tokens hold huge values."""
+    """In 8-bit integers: twice as fast as float32 where there is no bfloat16.
+
+    Each output has its own scale and so has each token, as a few tokens hold huge values.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self._scales = weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LIMIT
