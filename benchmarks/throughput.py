@@ -8,11 +8,18 @@ from pathlib import Path
 
 from benchmarks.common import DATA, PARDUS, cost, retakes
 
+# Keep the libraries to the instructions of an older processor.
+ONLY_AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+}
 # Name: what the frames show, how many, their megapixels, and the environment.
 CASES = {
     "leopards": ("leopard", 200, 3, {}),
     "large": ("leopard", 68, 20, {}),
     "float32": ("leopard", 68, 3, {"PARDUS_PRECISION": "float32"}),
+    "int8": ("leopard", 200, 3, {"PARDUS_PRECISION": "int8", **ONLY_AVX2}),
     "empties": ("probably empty", 400, 3, {}),
 }
 
