@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pardus.errors import UnreadablePhoto
 from pardus.geometry import Box
-from pardus.photos.decoding import decode
+from pardus.photos.decoding import decode, decode_boxes
 
 
 def save(image, kind="JPEG", **options):
@@ -39,6 +39,17 @@ def test_a_turned_photo_is_decoded_upright(kind, orientation, degrees):
 def test_other_colour_modes_become_rgb(mode, kind):
     pixels = decode(save(corner().convert(mode), kind)).pixels
     assert np.abs(pixels.astype(int) - np.asarray(corner())).mean() < 2
+
+
+@given(st.builds(Box, *[st.floats(0, 1)] * 4), st.integers(1, 8), st.integers(8, 200))
+def test_a_decoded_box_is_that_part_of_the_decoded_photo(box, orientation, at_least):
+    exif = PIL.Image.Exif()
+    exif[0x112] = orientation
+    noise = np.random.default_rng(0).integers(256, size=(70, 130, 3), dtype=np.uint8)
+    data = save(PIL.Image.fromarray(noise), exif=exif)
+    whole = decode(data, at_least=at_least).pixels
+    (part,) = decode_boxes(data, [box], at_least=at_least)
+    np.testing.assert_array_equal(part, whole[box.slices(*whole.shape[1::-1])])
 
 
 def test_sixteen_bit_grey_is_scaled_and_not_clipped():

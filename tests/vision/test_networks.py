@@ -75,6 +75,16 @@ def test_faster_arithmetic_keeps_the_features(arithmetic, name):
     assert torch.cosine_similarity(*features).mean() > 0.97
 
 
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([0, 30]))
+def test_attention_is_precise_when_the_keys_share_a_large_offset(queries, keys, offset):
+    seeded = {"generator": torch.Generator().manual_seed(keys)}
+    query, key, value = (torch.randn(n, 64, **seeded) for n in (queries, keys, keys))
+    given = [runtime.place(x) for x in (query, key + offset, value)]
+    q, k, v = (x.double().unflatten(1, (2, 32)).transpose(0, 1) for x in given)
+    exact = ((q @ k.mT / 32**0.5).softmax(-1) @ v).transpose(0, 1).flatten(1)
+    assert (runtime.attend(*given, heads=2) - exact).norm() < 0.015 * exact.norm()
+
+
 @on_x86
 @given(st.integers(1, 40), st.integers(1, 70), st.integers(1, 40), st.booleans())
 def test_integer_layer_is_within_rounding_for_tokens_of_any_size(tokens, inputs, outputs, extreme):

@@ -88,14 +88,24 @@ def normalise(image: Image) -> Tensor:
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
     """Multi-head attention over (tokens, channels)."""
     q, k, v = (x.view(1, len(x), heads, -1).transpose(1, 2) for x in (query, key, value))
-    return F.scaled_dot_product_attention(q, k, v)[0].transpose(0, 1).flatten(1)
+    if _native_bfloat16():
+        # Plain products are faster here. Centred keys keep the logits small enough for bfloat16.
+        centred = (k - k.mean(2, keepdim=True)).mT.contiguous()
+        mixed: Tensor = (q * q.shape[-1] ** -0.5 @ centred).softmax(-1) @ v.contiguous()
+    else:
+        mixed = F.scaled_dot_product_attention(q, k, v)
+    return mixed[0].transpose(0, 1).flatten(1)
+
+
+def _native_bfloat16() -> bool:
+    is_native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return is_native and arithmetic() == "bfloat16"
 
 
 def _fast_linear() -> type[IntegerLinear | PackedLinear] | None:
     if arithmetic() == "int8":
         return IntegerLinear
-    is_native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return PackedLinear if arithmetic() == "bfloat16" and is_native else None
+    return PackedLinear if _native_bfloat16() else None
 
 
 class Network:

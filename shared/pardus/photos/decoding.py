@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,7 @@ from PIL import ExifTags, ImageOps
 
 from pardus.arrays import Image, Mask
 from pardus.errors import UnreadablePhoto
+from pardus.geometry import Box
 from pardus.photos.files import MAX_BYTES, TOO_LARGE
 
 MAX_PIXELS = 80_000_000
@@ -55,6 +57,18 @@ def decode(data: bytes, *, at_least: int | None = None) -> Picture:
     With `at_least`, a JPEG is decoded at the smallest of its cheap scales (1/2, 1/4, 1/8)
     whose longer side still has that many pixels.
     """
+    image, width, height = _upright(data, at_least)
+    return Picture(np.array(image), width, height)
+
+
+def decode_boxes(data: bytes, boxes: Iterable[Box], *, at_least: int) -> list[Image]:
+    """Return those parts of what `decode` gives, without the cost of copying out the rest."""
+    image = _upright(data, at_least)[0]
+    places = (box.pixels(*image.size) for box in boxes)
+    return [np.array(image.crop((x, y, x + w, y + h))) for x, y, w, h in places]
+
+
+def _upright(data: bytes, at_least: int | None) -> tuple[PIL.Image.Image, int, int]:
     image = open_photo(data)
     width, height = image.size
     try:
@@ -64,13 +78,13 @@ def decode(data: bytes, *, at_least: int | None = None) -> Picture:
         if at_least is not None:
             scale = at_least / max(image.size)
             image.draft("RGB", (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        image.load()
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I;16"):
             image = PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        pixels = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        return image if image.mode == "RGB" else image.convert("RGB"), width, height
     except Exception as error:
         raise UnreadablePhoto(f"the photo is damaged: {error}") from error
-    return Picture(pixels, width, height)
 
 
 def shrink(pixels: Image, longest: int) -> Image:

@@ -11,6 +11,7 @@ from pardus.photos.decoding import (
     MIN_SIDE,
     Picture,
     decode,
+    decode_boxes,
     decode_mask,
     encode_jpeg,
     encode_mask,
@@ -29,8 +30,8 @@ class Cutout:
         return describe(decode(self.chip).pixels, decode_mask(self.mask))
 
 
-def cut(frame: Image, region: Region) -> Cutout:
-    chip = shrink(frame[region.box.slices(frame.shape[1], frame.shape[0])], CHIP_SIZE)
+def _cut(boxed: Image, region: Region) -> Cutout:
+    chip = shrink(boxed, CHIP_SIZE)
     if min(chip.shape[:2]) < MIN_SIDE:  # It could not be decoded again.
         chip = np.asarray(cv2.resize(chip, [max(side, MIN_SIDE) for side in chip.shape[1::-1]]))
     mask = resize_mask(region.mask, chip.shape[1], chip.shape[0])
@@ -43,6 +44,9 @@ def cut_all(data: bytes, picture: Picture, regions: list[Region]) -> list[Cutout
         return []
     smallest = min(max(r.box.pixels(picture.width, picture.height)[2:]) for r in regions)
     needed = round(max(picture.width, picture.height) * min(CHIP_SIZE / smallest, 1))
-    if needed > max(picture.pixels.shape):
-        picture = decode(data, at_least=needed)
-    return [cut(picture.pixels, region) for region in regions]
+    height, width = picture.pixels.shape[:2]
+    if needed > max(height, width):
+        parts = decode_boxes(data, [region.box for region in regions], at_least=needed)
+    else:
+        parts = [picture.pixels[region.box.slices(width, height)] for region in regions]
+    return list(map(_cut, parts, regions))
