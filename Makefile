@@ -1,17 +1,21 @@
-PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/uv pip install --quiet --python $(BIN)/python
+UV := .cache/uv/bin/uv
+PIP := $(UV) pip install --quiet --python $(BIN)/python
 
 .PHONY: install dev demo test lint
 
 install: .venv/.installed
 dev: .venv/.dev
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+$(UV):
+	python3 -m venv .cache/uv
+	.cache/uv/bin/pip install --quiet uv
 
-.venv/.installed: pyproject.toml | $(BIN)/uv
+# uv finds the Python that .python-version names, or downloads it.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+
+.venv/.installed: pyproject.toml .venv/pyvenv.cfg
 	$(PIP) --compile-bytecode -e '.[identify,services]'
 	touch $@
 

@@ -10,14 +10,16 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 HEADER = "# Made by `make lock`.\n"
+BUILD_TOOLS = ("cython", "setuptools")  # for PyMaxflow
 FOR_GPU = re.compile(r"torch==|torchvision==|triton==|nvidia-|cuda-")
 
-torch = re.findall(r'ARG TORCH="(.*)"', (HERE / "Dockerfile").read_text())[0]
-command = [Path(sys.executable).with_name("uv"), "pip", "compile", HERE.parent / "pyproject.toml"]
-command += ["--extra=identify", "--extra=services", "--constraints=-", "--only-binary=:all:"]
-command += ["--python-version=3.11", "--python-platform=x86_64-manylinux_2_36"]
+uv, python = sys.argv[1], (HERE.parent / ".python-version").read_text().strip()
+torch = re.findall(r'ARG TORCH="(.*)"', (HERE / "Dockerfile").read_text())[0].split()
+command = [uv, "pip", "compile", HERE.parent / "pyproject.toml", "-"]
+command += ["--extra=identify", "--extra=services", "--only-binary=:all:", "--no-binary=pymaxflow"]
+command += [f"--python-version={python}", "--python-platform=x86_64-manylinux_2_36"]
 command += ["--generate-hashes", "--no-header", "--no-annotate"]
-pins = subprocess.check_output(command, input=torch.replace(" ", "\n"), text=True)
+pins = subprocess.check_output(command, input="\n".join([*torch, *BUILD_TOOLS]), text=True)
 lines = re.sub(r" \\\n +", " ", pins).splitlines(keepends=True)
 for name, wanted in (("requirements.txt", False), ("requirements-cuda.txt", True)):
     chosen = [line for line in lines if bool(FOR_GPU.match(line)) == wanted]

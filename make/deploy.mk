@@ -12,8 +12,8 @@ compose: image
 	deploy/make-secrets
 	$(COMPOSE) --file deploy/compose.yaml up --detach
 
-lock: | $(BIN)/uv
-	$(BIN)/python deploy/lock.py
+lock: .venv/pyvenv.cfg
+	$(BIN)/python deploy/lock.py $(UV)
 
 check-k8s: dev tools
 	$(BIN)/pytest tests/deploy/test_kubernetes.py tests/deploy/test_pods.py

@@ -1,11 +1,11 @@
 """Names for the array types that pass between stages."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Image: TypeAlias = NDArray[np.uint8]  # (height, width, 3), RGB, upright
-Mask: TypeAlias = NDArray[np.bool_]  # (height, width)
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+type Image = NDArray[np.uint8]  # (height, width, 3), RGB, upright
+type Mask = NDArray[np.bool_]  # (height, width)
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]

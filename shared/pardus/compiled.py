@@ -1,14 +1,12 @@
 """Compiling inner loops."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and keep the machine code on disk. It runs without the GIL.
 
     Division by zero follows NumPy, since a check for it would stop a loop from being vectorised.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tomllib
 
@@ -78,3 +79,10 @@ def test_the_images_lock_covers_every_dependency():
         version = locked.get(canonicalize_name(needed.name))
         is_met = version and needed.specifier.contains(version)
         assert is_met or needed.name == "pardus", f"{needed} is not locked: run `make lock`"
+
+
+def test_the_images_run_the_python_that_the_project_names():
+    python = (ROOT / ".python-version").read_text().strip()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["requires-python"] == f">={python}"
+    assert set(re.findall(r"python:?(3\.\d+)", (DEPLOY / "Dockerfile").read_text())) == {python}

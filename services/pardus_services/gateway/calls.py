@@ -3,22 +3,21 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol
 
 import grpc
 from sqlalchemy import Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from pardus.catalogue.names import Named, resolve
+from pardus.catalogue.names import resolve
 from pardus.catalogue.projects import get_project
-from pardus.catalogue.tables import Flank, Photo, Project, Sighting
+from pardus.catalogue.tables import Flank, Individual, Photo, Project, Sighting
 from pardus.errors import NotFound, PardusError
 from pardus_services.gateway.reconciler import Reconciler
 from pardus_services.runtime import guard
 from pardus_services.runtime.backends import Backends
 
-Context: TypeAlias = grpc.ServicerContext
-Row = TypeVar("Row")
+type Context = grpc.ServicerContext
 PAGE, LARGEST_PAGE = 100, 1000
 SHA256, NUMBER = "[0-9a-f]{64}", "[0-9]{1,18}"  # 18 digits fit in an ID
 
@@ -77,7 +76,7 @@ def standing_sightings() -> Select[Sighting]:
     )
 
 
-def find_named(db: Session, kind: type[Named], name: str) -> Named:
+def find_named[Named: (Flank, Individual)](db: Session, kind: type[Named], name: str) -> Named:
     code = item(name, "flanks" if kind is Flank else "individuals")
     return resolve(db, kind, guard.project(), code)
 
@@ -89,7 +88,7 @@ class Paged(Protocol):
     def page_token(self) -> str: ...
 
 
-def page(
+def page[Row](
     db: Session,
     query: Select[Row],
     key: InstrumentedAttribute[int] | InstrumentedAttribute[str],

@@ -13,7 +13,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
 import nats.errors
@@ -24,8 +24,6 @@ from nats.js.errors import APIError
 
 from pardus.v1.jobs_pb2 import Job
 from pardus_services.runtime.settings import Settings
-
-T = TypeVar("T")
 
 STREAM = "PARDUS"
 STAGES = ("segmentation", "features", "scoring", "clustering")
@@ -92,7 +90,7 @@ class Queue:
             error_cb=note,
         )
 
-    def _call(self, work: Coroutine[Any, Any, T]) -> T:
+    def _call[T](self, work: Coroutine[Any, Any, T]) -> T:
         if not self._nats.is_connected:
             work.close()
             if self._nats.is_closed and self._connecting.done() and not self._is_closed:

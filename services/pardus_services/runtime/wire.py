@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
@@ -20,10 +20,7 @@ class Piece(Protocol):
     def data(self) -> bytes: ...
 
 
-P = TypeVar("P", bound=Piece)
-
-
-def gather(pieces: Iterator[P]) -> tuple[P, bytes]:
+def gather[P: Piece](pieces: Iterator[P]) -> tuple[P, bytes]:
     """Return a stream's first message and the whole file, refusing one beyond the limit early."""
     first = next(pieces)
     data = bytearray()

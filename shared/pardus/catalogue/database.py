@@ -1,9 +1,9 @@
 """Opening SQLite or PostgreSQL, and bringing the schema up to date."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
@@ -12,8 +12,6 @@ from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, ma
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from pardus.errors import PardusError
-
-T = TypeVar("T")
 
 
 def connect(url: str | URL) -> Engine:
@@ -54,11 +52,9 @@ def migrate(engine: Engine) -> None:
             raise PardusError(f"this catalogue needs a newer Pardus ({error})") from error
 
 
-def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     """Split values into lists short enough for SQL's IN."""
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
+    return map(list, batched(items, size))
 
 
 def rows_in(
@@ -72,7 +68,7 @@ def rows_in(
     return [row for result in results for row in result.all()]
 
 
-def values_in(
+def values_in[T](
     db: Session, query: Select[T], column: InstrumentedAttribute[Any], values: Iterable[Any]
 ) -> list[T]:
     """`rows_in` for a query of one column or one table."""

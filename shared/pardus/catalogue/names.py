@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session, joinedload
@@ -12,13 +12,14 @@ from pardus.catalogue.database import values_in
 from pardus.catalogue.tables import Change, Flank, Individual, Project, Sighting
 from pardus.errors import NotFound
 
-Named = TypeVar("Named", Flank, Individual)
 Group = Sequence[Sighting]
 EDGE = 0.01  # of the frame's width
 CUT_OFF = 0.8  # what a view that reaches the edge is worth, beside a whole one
 
 
-def resolve(db: Session, kind: type[Named], project_id: str, code: str) -> Named:
+def resolve[Named: (Flank, Individual)](
+    db: Session, kind: type[Named], project_id: str, code: str
+) -> Named:
     """Find a flank (F0007) or an individual (A0007), following merges to the present one."""
     letter = "F" if kind is Flank else "A"
     number = re.fullmatch(letter + r"([0-9]{1,9})", code, re.IGNORECASE)

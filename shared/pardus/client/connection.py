@@ -7,16 +7,13 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import grpc
 from google.protobuf.message import Message
 
 from pardus.errors import PardusError
 from pardus.photos.files import MAX_BYTES, TOO_LARGE
-
-Request = TypeVar("Request", bound=Message)
-Reply = TypeVar("Reply")
 
 PIECE = 2**20
 Code = grpc.StatusCode
@@ -78,12 +75,12 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.channel.close()
 
-    def call(
+    def call[Request: Message, Reply](
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
     ) -> Reply:
         return self.patiently(lambda: method(request, metadata=self.metadata))
 
-    def once(
+    def once[Request: Message, Reply](
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
     ) -> Reply:
         try:
@@ -91,7 +88,7 @@ class Connection:
         except grpc.RpcError as failure:
             raise self.translate(failure) from None
 
-    def send(
+    def send[Request: Message, Reply](
         self, method: "grpc.StreamUnaryMultiCallable[Request, Reply]", first: Request, data: bytes
     ) -> Reply:
         """Stream a file in pieces, after a message that says what it is."""
@@ -105,7 +102,7 @@ class Connection:
 
         return self.patiently(lambda: method(pieces(), metadata=self.metadata))
 
-    def pages(
+    def pages[Request: Message, Reply](
         self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
     ) -> Iterator[Reply]:
         paged: Any = request
@@ -117,7 +114,7 @@ class Connection:
                 return
             paged.page_token = reply.next_page_token
 
-    def patiently(self, attempt: Callable[[], Reply]) -> Reply:
+    def patiently[Reply](self, attempt: Callable[[], Reply]) -> Reply:
         started, pause = time.monotonic(), 0.1
         while True:
             try:

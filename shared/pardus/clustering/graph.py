@@ -7,13 +7,13 @@ with two animals in its mask, cannot chain two groups.
 """
 
 from collections import defaultdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from pardus.arrays import Floats, Ints
 
-Link: TypeAlias = tuple[float, int, int]  # log-odds above LINK's, and the two sightings
+type Link = tuple[float, int, int]  # log-odds above LINK's, and the two sightings
 
 LINK = 0.2  # weaker pairs have no say, so components of stronger ones cluster independently
 MERGE = 0.5  # what a lone link between two single sightings must reach

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TypeAlias
 
 from pardus.errors import PardusError
 
@@ -26,8 +25,8 @@ _GROUPED = re.compile(
 )
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
-Source: TypeAlias = bytes | Path
-Line: TypeAlias = tuple[int, list[str]]  # the line number, from 1, and the cells
+type Source = bytes | Path
+type Line = tuple[int, list[str]]  # the line number, from 1, and the cells
 
 
 @dataclass(frozen=True)

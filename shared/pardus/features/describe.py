@@ -79,7 +79,7 @@ class Features:
 
 def describe(chip: Image, mask: Mask) -> Features:
     """Describe the coat inside `mask`, which has the chip's size."""
-    scale = min((AREA / max(mask.sum(), 1)) ** 0.5, LONGEST / max(mask.shape))
+    scale = min((AREA / max(int(mask.sum()), 1)) ** 0.5, LONGEST / max(mask.shape))
     size = np.maximum(np.rint(np.multiply(mask.shape[::-1], scale / CELL)), 2).astype(int) * CELL
     grey = _grey(chip, mask)
     resampling = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC

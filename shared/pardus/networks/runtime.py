@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 import cv2
 import torch
@@ -22,10 +21,8 @@ from pardus.networks.linear import IntegerLinear, PackedLinear
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 ARITHMETIC = ("float32", "bfloat16", "int8")
 
-Loaded = TypeVar("Loaded")
 
-
-def once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
+def once[Loaded](load: Callable[[], Loaded]) -> Callable[[], Loaded]:
     """Load on the first call, however many threads make it, and share the result."""
     lock, cached = threading.Lock(), cache(load)
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 from sqlalchemy import Connection, Select, Table, bindparam, select, update
 from sqlalchemy.orm import Session
@@ -27,7 +27,7 @@ from pardus.pipeline.workspace import Workspace
 from pardus.storage.base import BlobStore, MissingBlob
 from pardus.storage.folder import FolderStore
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 TRANSFERS = 8  # at once
 
 

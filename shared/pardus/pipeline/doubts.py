@@ -9,7 +9,7 @@ A sighting too poor to match even its own flank gets one question, however unlik
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import log2
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 from sqlalchemy import Select, delete, insert, select
@@ -30,7 +30,7 @@ AFTER_UNSURE = 0.2  # what is left of two flanks' value each time that a person 
 
 _DROP = delete(Question).execution_options(synchronize_session=False)
 _SCORED = select(Pair.first_id, Pair.second_id, Pair.probability)
-_Rows: TypeAlias = list[tuple[Any, ...]]  # two sightings, and a verdict or (best first) a score
+type _Rows = list[tuple[Any, ...]]  # two sightings, and a verdict or (best first) a score
 
 
 class _Group(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -29,7 +29,6 @@ from pardus.pipeline.jobs import digest
 from pardus.pipeline.workspace import Workspace
 from pardus.review.conflicts import Contradiction, Earlier, contradicted
 
-Row = TypeVar("Row", Action, Photo, Sighting)
 Editable = Decision | Individual | Photo | Sighting
 EDITED_BY: dict[type[Editable], str] = {
     Decision: "decision_id",
@@ -46,7 +45,9 @@ class Outcome:
     owed: list[Photo]  # these need `photo.stage` run
 
 
-def find(db: Session, kind: type[Row], project_id: str, row_id: int) -> Row:
+def find[Row: (Action, Photo, Sighting)](
+    db: Session, kind: type[Row], project_id: str, row_id: int
+) -> Row:
     row = db.get(kind, row_id) if 0 < row_id <= MAX_ID else None
     if row is None or row.project_id != project_id:
         raise NotFound(f"there is no {kind.__name__.lower()} {row_id}")

@@ -4,8 +4,6 @@ On a repetitive coat a keypoint's nearest is often on the wrong stripe. Close to
 little choice, so many more keypoints find their partners, and they in turn correct the warp.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from pardus.arrays import Floats, Ints
@@ -19,7 +17,7 @@ STIFFNESS = 0.04
 TRUST = 0.4  # in a match that the warp suggested, beside one that was found without it
 COLUMN_BITS = 10  # enough to number a coat's keypoints
 
-Anchors: TypeAlias = tuple[Floats, Floats, Floats]  # places, their targets, and weights
+type Anchors = tuple[Floats, Floats, Floats]  # places, their targets, and weights
 
 
 def partners(

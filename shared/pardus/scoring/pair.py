@@ -68,7 +68,8 @@ def gather(a: Features, b: Features, similarity: Floats, spots: Spots) -> Iterat
     def measured(fitted: Floats) -> Evidence:
         _, alike = guided.partners(a, b, similarity, fitted, REACH)
         cells = overlay.measure(a, b, fitted, spots, alike)
-        return Evidence(cells, np.log1p([spots.support / 20, weights.sum() / 20, len(cells) / 500]))
+        amounts = np.array([spots.support / 20, weights.sum() / 20, len(cells) / 500])
+        return Evidence(cells, np.log1p(amounts))
 
     if spots.support >= PROMISING:
         yield measured(rough)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pardus.arrays import Image, Mask
+from pardus.arrays import Image, Ints, Mask
 from pardus.geometry import Box
 from pardus.photos.decoding import resize_mask
 
@@ -38,6 +39,11 @@ class Segmenter(Protocol):
 
     def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
         """Return each frame's animals. A frame's result does not depend on the others."""
+
+
+def number_pieces(mask: Mask) -> Ints:
+    """Number a mask's connected pieces from 1."""
+    return np.asarray(cv2.connectedComponents(mask.astype(np.uint8))[1])
 
 
 def frame_mask(regions: Sequence[Region], width: int, height: int) -> Mask:

@@ -15,7 +15,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from pardus.arrays import Floats, Image, Ints, Mask
+from pardus.arrays import Floats, Image, Mask
 from pardus.errors import PardusError
 from pardus.geometry import Box
 from pardus.networks import hub
@@ -23,7 +23,7 @@ from pardus.networks.detr import Proposals, detr
 from pardus.networks.runtime import device, place
 from pardus.photos.decoding import resize_mask, shrink
 from pardus.segmentation import fitting
-from pardus.segmentation.base import Region
+from pardus.segmentation.base import Region, number_pieces
 from pardus.segmentation.examples import label_animals
 from pardus.segmentation.head import FINE, MaskHead, View, look, look_again
 from pardus.segmentation.instances import distance_to, is_crowded, separate, territories
@@ -133,12 +133,8 @@ def _look_closer(scan: Scan, animal: Mask) -> View | None:
 
 def _solid(logits: Floats) -> Mask:
     """Return the animal pixels, without specks and patches that are doubtful throughout."""
-    pieces = _pieces(logits > 0)
+    pieces = number_pieces(logits > 0)
     return np.asarray((np.bincount(pieces.ravel(), (logits > 0.5).ravel()) >= 16)[pieces])
-
-
-def _pieces(mask: Mask) -> Ints:
-    return np.asarray(cv2.connectedComponents(mask.astype(np.uint8))[1])
 
 
 def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
@@ -159,7 +155,7 @@ def _cut(values: Floats | Mask, window: Box, like: Floats | Image) -> Floats:
 def _region(logits: Floats, seed: Mask, window: Box) -> Region | None:
     """Return the pieces of a window's mask that touch `seed`, at three times the resolution."""
     fine: Floats = np.asarray(cv2.resize(logits, None, fx=3, fy=3))
-    pieces = _pieces(fine > 0)
+    pieces = number_pieces(fine > 0)
     touched = pieces[resize_mask(seed, fine.shape[1], fine.shape[0])]
     mask = (np.bincount(touched, minlength=pieces.max() + 1) > 0)[pieces] & (fine > 0)
     if not mask.any():

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy import sparse
 
 from pardus.arrays import Ints, Mask
 from pardus.errors import PardusError
+from pardus.segmentation.base import number_pieces
 
 TOLERANCE = 0.7
 
@@ -28,7 +28,7 @@ def hoover(found: Mask, truth: Mask, tolerance: float = TOLERANCE) -> Hoover:
     """
     if not 0.5 < tolerance <= 1:
         raise PardusError(f"the tolerance must be above 0.5 and at most 1, not {tolerance}")
-    true, seen = (cv2.connectedComponents(m.astype(np.uint8))[1].ravel() for m in (truth, found))
+    true, seen = number_pieces(truth).ravel(), number_pieces(found).ravel()
     true_areas, seen_areas = np.bincount(true), np.bincount(seen)
     both = (true > 0) & (seen > 0)
     shape = len(true_areas), len(seen_areas)

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeAlias
 
 from pardus.geometry import Box
 from pardus.survey.deployments import Deployments
 
-File: TypeAlias = tuple[str, bytes]
+type File = tuple[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -60,4 +59,4 @@ class Survey:
 
 
 # Gives a photo as a JPEG with no metadata, or nothing if its file is gone.
-Copier: TypeAlias = Callable[[Shot], bytes | None]
+type Copier = Callable[[Shot], bytes | None]

@@ -1,13 +1,13 @@
 """What triage says of a frame."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pardus.geometry import Box
 from pardus.segmentation.base import Region
 
-Content: TypeAlias = Literal["animal", "empty", "person", "vehicle"]
-Side: TypeAlias = Literal["left", "right", "unknown"]
+type Content = Literal["animal", "empty", "person", "vehicle"]
+type Side = Literal["left", "right", "unknown"]
 
 
 @dataclass(frozen=True)

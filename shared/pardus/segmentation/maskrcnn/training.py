@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import safetensors.torch
@@ -27,7 +26,7 @@ BATCH = 4
 NEW_EVERY, KEPT_BYTES = 2, 400 * 2**20
 MIN_PIXELS = 64
 
-Example: TypeAlias = tuple[dict[str, Tensor], dict[str, Tensor]]  # features and targets
+type Example = tuple[dict[str, Tensor], dict[str, Tensor]]  # features and targets
 
 
 def train(

@@ -1,14 +1,14 @@
 """The filter banks: Leung and Malik's 48, and Gabor's for spotted coats."""
 
 from functools import cache, lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy import fft
 
 from pardus.arrays import Floats
 
-Bank: TypeAlias = Literal["lm", "gabor"]
+type Bank = Literal["lm", "gabor"]
 
 SUPPORT = 49
 ROOT_2 = 2**0.5

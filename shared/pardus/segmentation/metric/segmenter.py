@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from pardus.arrays import Floats, Image, Mask
 from pardus.networks import hub
-from pardus.segmentation.base import Region
+from pardus.segmentation.base import Region, number_pieces
 from pardus.segmentation.metric.meanshift import mean_shift
 from pardus.segmentation.metric.model import Model, read_model
 from pardus.segmentation.metric.textons import Texture, texture
@@ -48,7 +48,7 @@ def find_figure(photo: Texture, model: Model) -> Mask:
 
 def _largest_piece(mask: Mask, weights: Floats) -> Mask:
     """Section 4.3."""
-    _, pieces = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), DILATION))
+    pieces = number_pieces(cv2.dilate(mask.view(np.uint8), DILATION) > 0)
     return np.asarray(pieces == 1 + np.bincount(pieces.ravel(), weights.ravel())[1:].argmax())
 
 

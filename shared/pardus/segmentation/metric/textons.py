@@ -35,8 +35,8 @@ class Texture(NamedTuple):
     def shares(self, labels: Ints, count: int) -> Floats:
         """Return the share of each superpixel's pixels that have each of `count` labels."""
         cells = self.superpixels.ravel() * count + labels.ravel()
-        table = np.bincount(cells, minlength=(self.superpixels.max() + 1) * count)
-        table = table.reshape(-1, count)
+        size = (self.superpixels.max() + 1) * count
+        table = np.bincount(cells, minlength=size).reshape(-1, count)
         return np.asarray(table / table.sum(axis=1, keepdims=True))
 
     def centroids(self) -> Floats:
@@ -52,7 +52,7 @@ def texture(image: Image, bank: Bank) -> Texture:
     large = cv2.resize(image, (2 * size.astype(int)).tolist(), interpolation=cv2.INTER_AREA)
     grey = cv2.cvtColor(large, cv2.COLOR_RGB2GRAY).astype(np.float32) + BLACK_LEVEL
     grey /= cv2.GaussianBlur(grey, (0, 0), LIGHT_SIGMA)
-    maps = respond((grey - grey.mean()) / max(grey.std(), 0.01), bank)[:, ::2, ::2]
+    maps = respond((grey - grey.mean()) / np.maximum(grey.std(), 0.01), bank)[:, ::2, ::2]
     responses = np.ascontiguousarray(maps.reshape(len(maps), -1).T)
     lengths = np.linalg.norm(responses, axis=1, keepdims=True) + 1e-9
     responses *= np.log1p(lengths / WEBER) / lengths  # Leung and Malik's contrast normalisation
