@@ -37,13 +37,13 @@ def main(taught, model):
     segmenter, scores = maskrcnn.load(model), {}
     for source in (*FITTED, "cameras", "cards"):
         for pixels, truth in masked(taught, source, [0] if source in FITTED else [0, 1]):
-            found = frame_mask(segmenter.segment([pixels])[0], *truth.shape[::-1])
+            found = frame_mask(segmenter.segment(pixels), *truth.shape[::-1])
             scores.setdefault(source, []).append(confusion(found, truth).iou)
     scores["all"] = [iou for ious in scores.values() for iou in ious]
     print("| Held back | Frames | Mean IoU |\n|---|---|---|")
     for source, ious in scores.items():
         print(f"| {source} | {len(ious)} | {np.mean(ious):.3f} |")
-    alarms = [bool(segmenter.segment([pixels])[0]) for pixels, _ in empty(3, fold=0)]
+    alarms = [bool(segmenter.segment(pixels)) for pixels, _ in empty(3, fold=0)]
     print(f"\nAn animal in {sum(alarms)} of {len(alarms)} held-back empty frames")
 
 

@@ -20,7 +20,7 @@ from training.frames import EMPTY, frames
 def seconds(observer, data):
     start = time.process_time()
     picture = decode(data, at_least=FRAME_SIZE)
-    scene = observer.observe([picture.pixels], "leopard")[0]
+    scene = observer.observe(picture.pixels, "leopard")
     cut_all(data, picture, [animal.region for animal in scene.animals])
     return time.process_time() - start
 

@@ -38,7 +38,7 @@ def people_masks():
 
 
 def by(segmenter):
-    return lambda image, truth: frame_mask(segmenter.segment([image])[0], *truth.shape[::-1])
+    return lambda image, truth: frame_mask(segmenter.segment(image), *truth.shape[::-1])
 
 
 def grabcut(image, truth):

@@ -34,7 +34,7 @@ def observer(fold):
 @cache
 def observe(frame, species):
     pixels = decode(frame.path.read_bytes(), at_least=FRAME_SIZE).pixels
-    return observer(frame.fold).observe([pixels], species)[0]
+    return observer(frame.fold).observe(pixels, species)
 
 
 def verdict(scene):
@@ -82,7 +82,7 @@ def people():
         light = ("colour", "grey")[index % 2]
         if light == "grey":
             pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-        scene = observer(frame.fold).observe([relight(pixels, rng)], "leopard")[0]
+        scene = observer(frame.fold).observe(relight(pixels, rng), "leopard")
         for group in (light, pictures.HELD_BACK[which].stem):
             caught[group] += scene.content == "person"
             shown[group] += 1

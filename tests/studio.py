@@ -30,9 +30,9 @@ class BlueScreen:
     def __init__(self, margin=0):
         self.margin, self.fingerprint, self.seen = margin, f"blue screen {margin}", 0
 
-    def observe(self, frames, species, detections=None):
-        self.seen += len(frames)
-        return [self._scene(frame) for frame in frames]
+    def observe(self, frame, species, detections=None):
+        self.seen += 1
+        return self._scene(frame)
 
     def outline(self, frame, box, species):
         return Animal(Region(box, np.ones((8, 8), bool), 1.0), True, "unknown", 0.0)

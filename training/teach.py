@@ -60,7 +60,7 @@ def main(out: Path) -> None:
         pixels = frame.pixels()
         height, width = pixels.shape[:2]
         box = REVIEW["boxes"].get(frame.stem)
-        regions = [teacher.outline(pixels, Box(*box), 1)] if box else teacher.segment([pixels])[0]
+        regions = [teacher.outline(pixels, Box(*box), 1)] if box else teacher.segment(pixels)
         labels = label_regions(regions, width, height)
         if labels.any():
             (out / "images" / f"{frame.stem}.jpg").write_bytes(encode_jpeg(pixels, quality=92))

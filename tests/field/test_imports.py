@@ -22,9 +22,9 @@ from tests.studio import BlueScreen, portrait
 class Told(BlueScreen):
     """Keeps the boxes that it was given."""
 
-    def observe(self, frames, species, detections=None):
-        self.boxes = [*getattr(self, "boxes", []), *detections]
-        return super().observe(frames, species)
+    def observe(self, frame, species, detections=None):
+        self.boxes = [*getattr(self, "boxes", []), detections]
+        return super().observe(frame, species)
 
 
 @pytest.fixture(autouse=True)

@@ -24,7 +24,7 @@ def test_training_learns_an_animal(cats, tmp_path, monkeypatch):
     maskrcnn.train([(image, truth)], tmp_path / "model", steps=120)
     segmenter = maskrcnn.load(tmp_path / "model")
     segmenter._network.transform.min_size = (128,)
-    (regions,) = segmenter.segment([image])
+    regions = segmenter.segment(image)
     assert confusion(frame_mask(regions, 192, 128), truth).iou > 0.6
 
 
@@ -41,7 +41,7 @@ def test_of_cocos_classes_only_animals_are_kept_and_each_once(maskrcnn_model, mo
     found = {"labels": [1, 17, 24, 25], "scores": [0.99, 0.9, 0.8, 0.8], "masks": masks}
     monkeypatch.setattr(segmenter._network, "forward", lambda _: [found])
     segmenter._animals = network.COCO_ANIMALS
-    (regions,) = segmenter.segment([np.zeros((40, 40, 3), np.uint8)])
+    regions = segmenter.segment(np.zeros((40, 40, 3), np.uint8))
     assert [region.box.y for region in regions] == [0.25, 0.75]
     names = COCO.COCO_V1.meta["categories"]
     assert {"cat", "zebra", "giraffe"} < {names[index] for index in network.COCO_ANIMALS}

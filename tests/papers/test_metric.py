@@ -122,13 +122,13 @@ def test_training_is_repeatable_and_its_file_keeps_the_choices(cats, tmp_path):
 
 def test_the_shipped_model_finds_a_spotted_cat(cats):
     image, truth = cats[0]
-    (regions,) = metric.load().segment([image])
+    regions = metric.load().segment(image)
     assert confusion(frame_mask(regions, 400, 300), truth).iou > 0.5
 
 
 @pytest.mark.parametrize("shape", [(16, 16), (16, 3000), (3000, 16)])
 def test_a_blank_frame_of_any_shape_has_no_figure(shape):
-    assert metric.load().segment([np.zeros((*shape, 3), np.uint8)]) == [[]]
+    assert metric.load().segment(np.zeros((*shape, 3), np.uint8)) == []
 
 
 @pytest.mark.parametrize(("fill", "missing"), [(False, "animal"), (True, "ground")])

@@ -50,8 +50,8 @@ class Finds:
     def __init__(self, *masks):
         self.regions = [Region.from_frame_mask(mask, 1) for mask in masks]
 
-    def segment(self, frames):
-        return [self.regions]
+    def segment(self, frame):
+        return self.regions
 
 
 @given(seeds, st.integers(1, 3), st.integers(1, 3), st.floats(0, 150))

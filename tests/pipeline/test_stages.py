@@ -10,7 +10,7 @@ from pardus.catalogue.tables import Change, Flank, Individual, Pair, Photo, Segm
 from pardus.pipeline import jobs, search, segments, upkeep
 from pardus.pipeline.features import describe_photo
 from pardus.pipeline.scoring import Matcher, score_photo
-from pardus.pipeline.segmentation import fingerprint, segment_photos
+from pardus.pipeline.segmentation import fingerprint, segment_photo
 from pardus.pipeline.workspace import LOCAL_PROJECT
 from pardus.scoring import index
 from tests.studio import BlueScreen, Studio, partition, portrait
@@ -51,7 +51,7 @@ def test_a_feed_in_any_order_finds_the_same_flanks_and_keeps_their_names(studio,
 def test_a_job_run_twice_at_once_is_recorded_once(studio):
     ids, workspace = add(studio, "a1", "a2"), studio.workspace
     stages = (
-        lambda photo_id: segment_photos(workspace, [photo_id], studio.observer),
+        lambda photo_id: segment_photo(workspace, photo_id, studio.observer),
         lambda photo_id: describe_photo(workspace, photo_id),
         lambda photo_id: score_photo(Matcher(workspace), photo_id),
     )

@@ -33,9 +33,8 @@ def inside(box):
 
 
 def test_default_outlines_a_cat_and_finds_nothing_in_an_empty_frame(observer):
-    cat, empty = observer.segmenter.segment(
-        [CAT.pixels, synthetic.frame(None, 1, width=640).pixels]
-    )
+    frames = CAT.pixels, synthetic.frame(None, 1, width=640).pixels
+    cat, empty = map(observer.segmenter.segment, frames)
     assert (len(cat), empty) == (1, [])
     assert iou(cat, CAT.mask) > 0.85
 
@@ -43,14 +42,14 @@ def test_default_outlines_a_cat_and_finds_nothing_in_an_empty_frame(observer):
 def test_a_tight_crop_and_a_dim_infrared_frame_are_outlined(observer):
     tight = Region.from_frame_mask(CAT.mask, 1).box.slices(640, 480)
     dim = np.repeat(CAT.pixels.mean(2, keepdims=True) / 4, 3, 2).astype(np.uint8)
-    cropped, dark = observer.segmenter.segment([CAT.pixels[tight], dim])
+    cropped, dark = map(observer.segmenter.segment, [CAT.pixels[tight], dim])
     assert iou(cropped, CAT.mask[tight]) > 0.8
     assert iou(dark, CAT.mask) > 0.8
 
 
 def test_two_cats_are_two_animals(observer):
     both = np.hstack([CAT.pixels, synthetic.frame(4, 6, side="left", width=640).pixels])
-    (regions,) = observer.segmenter.segment([both])
+    regions = observer.segmenter.segment(both)
     assert sorted(region.box.x < 0.5 for region in regions) == [False, True]
 
 
@@ -66,7 +65,7 @@ def test_training_learns_the_users_masks_and_changes_the_fingerprint(observer, t
     tuned = load_segmenter("default", out)
     assert done[-1] == (8, 8)
     assert tuned.fingerprint != observer.segmenter.fingerprint
-    scores = [iou(s.segment([CAT.pixels])[0], front) for s in (observer.segmenter, tuned)]
+    scores = [iou(s.segment(CAT.pixels), front) for s in (observer.segmenter, tuned)]
     assert scores[1] > scores[0]
 
 

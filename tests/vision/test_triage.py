@@ -24,39 +24,39 @@ BOX = Region.from_frame_mask(CAT.mask, 1).box
 def observe(observer, material):
     def observe(name, species="leopard"):
         data = (material / "data" / name).read_bytes()
-        return observer.observe([decode(data, at_least=FRAME_SIZE).pixels], species)[0]
+        return observer.observe(decode(data, at_least=FRAME_SIZE).pixels, species)
 
     return observe
 
 
 def test_a_drawn_cat_passes_as_a_leopard_and_a_mirror_swaps_its_side(observer):
-    scenes = observer.observe([CAT.pixels, CAT.pixels[:, ::-1]], "leopard")
+    scenes = [observer.observe(frame, "leopard") for frame in (CAT.pixels, CAT.pixels[:, ::-1])]
     said = [(animal.is_target, animal.side) for scene in scenes for animal in scene.animals]
     assert said == [(True, "right"), (True, "left")]
 
 
 def test_a_spotted_cat_is_no_zebra(observer):
-    (animal,) = observer.observe([CAT.pixels], "zebra")[0].animals
+    (animal,) = observer.observe(CAT.pixels, "zebra").animals
     assert not animal.is_target
 
 
 @pytest.mark.parametrize("species", ["leopard", "any"])
 def test_a_person_beside_an_animal_withholds_the_frame(observer, species):
     frame = np.hstack([CAT.pixels, skimage.data.astronaut()[:480, :400]])
-    assert observer.observe([frame], species) == [Scene("person")]
+    assert observer.observe(frame, species) == Scene("person")
 
 
 @pytest.mark.parametrize(("shape", "level"), [((16, 16), 0), ((16, 3000), 255), ((900, 20), 128)])
 def test_a_blank_frame_of_any_shape_is_empty(observer, shape, level):
     frame = np.full((*shape, 3), level, np.uint8)
     frame[-1] = 255 - level
-    assert observer.observe([frame], "any") == [Scene("empty")]
+    assert observer.observe(frame, "any") == Scene("empty")
 
 
 @pytest.mark.parametrize("shape", [(16, 16), (16, 3000), (900, 20)])
 def test_noise_of_any_shape_is_no_leopard(observer, shape):
     frame = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
-    assert not any(animal.is_target for animal in observer.observe([frame], "leopard")[0].animals)
+    assert not any(animal.is_target for animal in observer.observe(frame, "leopard").animals)
 
 
 @pytest.mark.parametrize(
@@ -65,11 +65,11 @@ def test_noise_of_any_shape_is_no_leopard(observer, shape):
 )
 def test_given_detections_replace_ours(observer, contents, verdict):
     detections = [Detection(content, BOX, 0.9) for content in contents]
-    assert observer.observe([CAT.pixels], "leopard", [detections]) == [Scene(verdict)]
+    assert observer.observe(CAT.pixels, "leopard", detections) == Scene(verdict)
 
 
 def test_a_given_box_is_kept_and_outlined(observer):
-    (scene,) = observer.observe([CAT.pixels], "leopard", [[Detection("animal", BOX, 0.9)]])
+    scene = observer.observe(CAT.pixels, "leopard", [Detection("animal", BOX, 0.9)])
     (animal,) = scene.animals
     assert (animal.region.box, animal.is_target, animal.side) == (BOX, True, "right")
     assert (animal.region.mask == CAT.mask[BOX.slices(640, 480)]).mean() > 0.9

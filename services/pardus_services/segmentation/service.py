@@ -11,9 +11,9 @@ from pardus import synthetic
 from pardus.catalogue.projects import get_project
 from pardus.catalogue.tables import Project
 from pardus.photos.decoding import decode, encode_mask
-from pardus.pipeline.local import GPU_BATCH, cores
+from pardus.pipeline.local import cores
 from pardus.pipeline.search import find_subjects
-from pardus.pipeline.segmentation import segment_photos
+from pardus.pipeline.segmentation import segment_photo
 from pardus.triage.observer import Observer
 from pardus.triage.species import profile
 from pardus.v1 import common_pb2, stages_pb2, stages_pb2_grpc
@@ -30,11 +30,9 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
 
     def __init__(self, backends: Backends) -> None:
         super().__init__(backends)
-        self._threads, self._has_gpu = self.settings.threads or cores(), torch.cuda.is_available()
+        self._threads = self.settings.threads or cores()
         self._pool = ThreadPoolExecutor(self._threads)
-        self.batch_size = self.settings.batch_size or (
-            GPU_BATCH if self._has_gpu else self._threads
-        )
+        self.batch_size = self.settings.batch_size or self._threads
         self._observers: dict[str, Observer] = {}
         self._loading = threading.Lock()
         for coat in (0, None):  # The networks load on first use, which must come before ready.
@@ -45,16 +43,14 @@ class Service(Worker, stages_pb2_grpc.SegmentationServiceServicer):
         return ["pardus.v1.SegmentationService"]
 
     def work(self, jobs: Sequence[Job]) -> None:
-        """A GPU takes the batch whole. Cores do more with a photo each than all on one photo."""
-        photo_ids = [job.photo for job in jobs]
-        parts = [photo_ids] if self._has_gpu else [[photo_id] for photo_id in photo_ids]
-        threads = max(self._threads // len(parts), 1)
-        for done in wait([self._pool.submit(self._segment, p, threads) for p in parts]).done:
+        """Threads do more with a photo each than all on one photo."""
+        threads = max(self._threads // len(jobs), 1)
+        for done in wait([self._pool.submit(self._segment, j.photo, threads) for j in jobs]).done:
             done.result()
 
-    def _segment(self, photo_ids: list[int], threads: int) -> None:
+    def _segment(self, photo_id: int, threads: int) -> None:
         _use_threads(threads)
-        segment_photos(self.workspace, photo_ids, lambda project: self._observer(project.segmenter))
+        segment_photo(self.workspace, photo_id, lambda project: self._observer(project.segmenter))
 
     def ask(self, job: Job) -> None:
         data, project = self.workspace.blobs.get(queries.photo_key(job)), self._project(job.project)

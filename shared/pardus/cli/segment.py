@@ -49,7 +49,7 @@ def segment(
     segmenter = load_segmenter(method, model)
 
     def draw(path: Path, picture: "Picture") -> "Mask":
-        (regions,) = segmenter.segment([shrink(picture.pixels, SCENE_SIZE)])
+        regions = segmenter.segment(shrink(picture.pixels, SCENE_SIZE))
         return frame_mask(regions, picture.width, picture.height)
 
     _draw_all(folder, draw, truth, "an animal", at_least=SCENE_SIZE)

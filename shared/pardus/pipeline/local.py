@@ -1,19 +1,18 @@
 """Running the stages in one process, on a thread a core."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import cv2
 import faiss
 from threadpoolctl import threadpool_limits
 
-from pardus.catalogue.database import chunks
 from pardus.catalogue.tables import FEATURES, SCORING, SEGMENTATION, Project
 from pardus.errors import NotFound, PardusError
 from pardus.pipeline import jobs, segments
@@ -26,8 +25,7 @@ if TYPE_CHECKING:
     from pardus.triage.observer import Observer
 
 # Called with a step's name, how many items are done, and how many there are.
-Progress: TypeAlias = Callable[[str, int, int], None]
-GPU_BATCH = 8
+type Progress = Callable[[str, int, int], None]
 
 
 def cores() -> int:
@@ -66,41 +64,35 @@ class Runner:
         progress("clustering", 1, 1)
 
     def _run_stage(self, stage: str, photo_ids: list[int], progress: Progress) -> None:
-        batch_size, prepare = 1, partial(faiss.omp_set_num_threads, 1)
+        prepare = partial(faiss.omp_set_num_threads, 1)
         if stage == SEGMENTATION:
             import torch
 
-            batch_size = GPU_BATCH if torch.cuda.is_available() else 1
             prepare = partial(torch.set_num_threads, 1)
-        done = 0
-        progress(stage, done, len(photo_ids))
+        progress(stage, 0, len(photo_ids))
         with _one_thread_each():
             pool = ThreadPoolExecutor(cores(), initializer=prepare)
             try:
-                for count in pool.map(partial(self._attempt, stage), chunks(photo_ids, batch_size)):
-                    done += count
+                for done, _ in enumerate(pool.map(partial(self._attempt, stage), photo_ids), 1):
                     progress(stage, done, len(photo_ids))
             finally:
                 pool.shutdown(cancel_futures=True)
 
-    def _attempt(self, stage: str, photo_ids: Sequence[int]) -> int:
+    def _attempt(self, stage: str, photo_id: int) -> None:
         """Run a stage. A fault in one photo fails that photo; one in the machine stops the run."""
         try:
             if stage == SEGMENTATION:
-                from pardus.pipeline.segmentation import segment_photos
+                from pardus.pipeline.segmentation import segment_photo
 
-                segment_photos(self.workspace, photo_ids, self.observer)
+                segment_photo(self.workspace, photo_id, self.observer)
             elif stage == FEATURES:
-                describe_photo(self.workspace, photo_ids[0])
+                describe_photo(self.workspace, photo_id)
             else:
-                score_photo(self.matcher, photo_ids[0])
+                score_photo(self.matcher, photo_id)
         except Exception as error:
             if isinstance(error, PardusError | OSError) and not isinstance(error, NotFound):
                 raise
-            if len(photo_ids) > 1:
-                return sum(self._attempt(stage, [photo_id]) for photo_id in photo_ids)
-            jobs.fail(self.workspace, photo_ids[0], stage, str(error) or type(error).__name__)
-        return len(photo_ids)
+            jobs.fail(self.workspace, photo_id, stage, str(error) or type(error).__name__)
 
 
 @contextmanager

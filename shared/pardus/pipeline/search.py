@@ -40,7 +40,7 @@ def find_subjects(observer: "Observer", data: bytes, species: str) -> tuple[str,
     from pardus.triage.observer import FRAME_SIZE
 
     picture = decode(data, at_least=FRAME_SIZE)
-    (scene,) = observer.observe([picture.pixels], species)
+    scene = observer.observe(picture.pixels, species)
     animals = sorted(scene.animals, key=lambda animal: -animal.region.box.area)
     cutouts = cut_all(data, picture, [animal.region for animal in animals])
     return scene.content, [

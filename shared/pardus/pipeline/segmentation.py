@@ -33,40 +33,26 @@ def fingerprint(observer: Observer, species: str) -> str:
     return jobs.digest(observer.fingerprint, species)
 
 
-def segment_photos(
-    workspace: Workspace, photo_ids: Sequence[int], observers: Callable[[Project], Observer]
-) -> dict[int, str]:
-    """Segment photos as one batch, and return the stage that each is owed next.
+def segment_photo(
+    workspace: Workspace, photo_id: int, observers: Callable[[Project], Observer]
+) -> str:
+    """Segment a photo, and return the stage that it is owed next.
 
     `observers` gives the loaded model for a project's settings.
     """
-    owed: dict[int, str] = {}
-    batches: dict[str, list[_Job]] = {}
-    for photo_id in photo_ids:
-        photo = jobs.load(workspace, photo_id)
-        owed[photo_id] = jobs.owed(photo)
-        if photo is None or owed[photo_id] != SEGMENTATION:
-            continue
-        data = workspace.original(photo)
-        try:
-            job = _Job(photo, data, decode(data, at_least=FRAME_SIZE))
-        except UnreadablePhoto as error:
-            owed[photo_id] = jobs.commit(workspace, photo, partial(_unreadable, str(error)))
-        else:
-            batches.setdefault(photo.project_id, []).append(job)
-
-    for batch in batches.values():
-        project = batch[0].photo.project
-        observer, species = observers(project), project.species
-        current = fingerprint(observer, species)
-        unseen = [job for job in batch if job.photo.segmented_with != current]
-        frames = [job.picture.pixels for job in unseen]
-        scenes = observer.observe(frames, species, [_detections(job.photo) for job in unseen])
-        for job, scene in zip(unseen, scenes, strict=True):
-            job.scene, job.fingerprint = scene, current
-        for job in batch:
-            owed[job.photo.id] = _finish(workspace, job, observer)
-    return owed
+    photo = jobs.load(workspace, photo_id)
+    if photo is None or jobs.owed(photo) != SEGMENTATION:
+        return jobs.owed(photo)
+    data = workspace.original(photo)
+    try:
+        job = _Job(photo, data, decode(data, at_least=FRAME_SIZE))
+    except UnreadablePhoto as error:
+        return jobs.commit(workspace, photo, partial(_unreadable, str(error)))
+    observer, species = observers(photo.project), photo.project.species
+    job.fingerprint = fingerprint(observer, species)
+    if photo.segmented_with != job.fingerprint:
+        job.scene = observer.observe(job.picture.pixels, species, _detections(photo))
+    return _finish(workspace, job, observer)
 
 
 def _unreadable(reason: str, db: Session, photo: Photo) -> None:

@@ -37,8 +37,8 @@ class Segmenter(Protocol):
     def fingerprint(self) -> str:
         """Changes whenever the method, its model or its settings would change a result."""
 
-    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
-        """Return each frame's animals. A frame's result does not depend on the others."""
+    def segment(self, frame: Image) -> list[Region]:
+        """Return the frame's animals."""
 
 
 def number_pieces(mask: Mask) -> Ints:

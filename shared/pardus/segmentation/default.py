@@ -62,8 +62,8 @@ class DefaultSegmenter:
         self._head = read_head(weights)._apply(place)  # type: ignore[no-untyped-call]
         self.fingerprint = f"default-2-{hub.digest(weights)}"
 
-    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
-        return [[region for region, _ in self.find(Scan(frame))] for frame in frames]
+    def segment(self, frame: Image) -> list[Region]:
+        return [region for region, _ in self.find(Scan(frame))]
 
     def find(self, scan: Scan) -> list[tuple[Region, View]]:
         """Return each animal, largest first, with the closest view that was taken of it."""

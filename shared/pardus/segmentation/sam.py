@@ -1,6 +1,5 @@
 """The slow, precise method, and the default's teacher: DETR's boxes prompt SAM 2.1."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,10 +36,7 @@ class SamSegmenter:
         self._network = network.to(device())
         self.fingerprint = f"sam-1-{hub.digest(folder / 'model.safetensors')}"
 
-    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
-        return [self._segment(frame) for frame in frames]
-
-    def _segment(self, frame: Image) -> list[Region]:
+    def segment(self, frame: Image) -> list[Region]:
         boxes: list[tuple[Box, float]] = []
         for box, score in detr()(frame, DETECTOR_CELLS).of("animal", MIN_SCORE):
             # A doubtful box in or round a surer one is a part of that animal, or a whole herd.

@@ -50,7 +50,7 @@ def coat_in(image: Image, segmenter: Callable[[], Segmenter]) -> Mask | None:
     pattern = _pattern(shrink(scene, PATTERN_SIZE))
     if pattern.plainly:
         return None
-    regions = segmenter().segment([scene])[0]
+    regions = segmenter().segment(scene)
     if not regions and pattern.possibly:
         return None
     animals = frame_mask(regions, image.shape[1], image.shape[0])

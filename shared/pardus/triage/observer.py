@@ -37,17 +37,12 @@ class Observer:
         self.fingerprint = f"{chosen.fingerprint}-triage-3-{hub.digest(*heads, PROFILES)}"
 
     def observe(
-        self,
-        frames: Sequence[Image],
-        species: str,
-        detections: Sequence[Sequence[Detection] | None] | None = None,
-    ) -> list[Scene]:
-        """Say what each frame shows. A frame's `detections`, where given, replace our own."""
-        target = profile(species)
-        return [
-            self._search(frame, target) if given is None else self._follow(frame, given, species)
-            for frame, given in zip(frames, detections or [None] * len(frames), strict=True)
-        ]
+        self, frame: Image, species: str, detections: Sequence[Detection] | None = None
+    ) -> Scene:
+        """Say what a frame shows. `detections`, where given, replace our own."""
+        if detections is None:
+            return self._search(frame, profile(species))
+        return self._follow(frame, detections, species)
 
     def outline(self, frame: Image, box: Box, species: str) -> Animal:
         """Outline and judge the animal in a box. There is always a mask."""
@@ -78,7 +73,7 @@ class Observer:
     def _find(self, scan: default.Scan) -> list[tuple[Region, View]]:
         if self.segmenter is self._default:
             return self._default.find(scan)
-        regions = sorted(self.segmenter.segment([scan.frame])[0], key=_area, reverse=True)
+        regions = sorted(self.segmenter.segment(scan.frame), key=_area, reverse=True)
         return [(region, default.look_closely(scan.frame, region.box)) for region in regions]
 
     def _follow(self, frame: Image, detections: Sequence[Detection], species: str) -> Scene:

@@ -1,6 +1,5 @@
 """Finding animals with a trained Mask R-CNN."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -23,11 +22,8 @@ class MaskRcnnSegmenter:
         self._animals = animal_classes(self._network)
         self.fingerprint = f"maskrcnn-1-{model if model == COCO else hub.digest(model)}"
 
-    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
-        return [self._segment(frame) for frame in frames]
-
     @torch.inference_mode()
-    def _segment(self, frame: Image) -> list[Region]:
+    def segment(self, frame: Image) -> list[Region]:
         pixels = brighten(shrink(frame, self._network.transform.max_size))
         (found,) = self._network([torch.tensor(pixels, device=device()).permute(2, 0, 1) / 255])
         taken = torch.zeros(pixels.shape[:2], dtype=torch.bool)

@@ -1,6 +1,5 @@
 """Finding the figure: mean shift, the distance map, and morphology (section 4)."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -26,9 +25,9 @@ class MetricSegmenter:
         self._model = read_model(path)
         self.fingerprint = f"metric-1-{hub.digest(path)}"
 
-    def segment(self, frames: Sequence[Image]) -> list[list[Region]]:
-        masks = (find_figure(texture(frame, self._model.bank), self._model) for frame in frames)
-        return [[Region.from_frame_mask(mask, 1.0)] if mask.any() else [] for mask in masks]
+    def segment(self, frame: Image) -> list[Region]:
+        mask = find_figure(texture(frame, self._model.bank), self._model)
+        return [Region.from_frame_mask(mask, 1.0)] if mask.any() else []
 
 
 def find_figure(photo: Texture, model: Model) -> Mask:
