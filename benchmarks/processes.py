@@ -15,7 +15,7 @@ def family(pid):
 def _read(pid, name):
     try:
         return Path(f"/proc/{pid}/{name}").read_text()
-    except (FileNotFoundError, ProcessLookupError):  # A connection has just closed.
+    except FileNotFoundError, ProcessLookupError:  # A connection has just closed.
         return ""
 
 

@@ -104,7 +104,7 @@ def revoke_token(
         tokens.revoke(engine, number)
 
 
-def _database() -> AbstractContextManager["Engine"]:
+def _database() -> AbstractContextManager[Engine]:
     from pardus_services.runtime.backends import open_database
     from pardus_services.runtime.settings import DatabaseSettings
 

@@ -129,7 +129,7 @@ def _photos_named(name: str, by_name: Mapping[str, list[str]]) -> list[str]:
     return (
         [image for image in namesakes if image == name]
         or [image for image in namesakes if _parts(image) == parts]
-        or [image for image in namesakes if all(map(str.__eq__, _parts(image), parts))]
+        or [i for i in namesakes if all(map(str.__eq__, _parts(i), parts, strict=False))]
     )
 
 

@@ -28,7 +28,7 @@ class Box(NamedTuple):
         x, y, w, h = self.pixels(width, height)
         return slice(y, y + h), slice(x, x + w)
 
-    def overlap(self, other: "Box") -> float:
+    def overlap(self, other: Box) -> float:
         """Return the intersection over union."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)

@@ -108,7 +108,7 @@ def retention(
 
 
 @contextmanager
-def _stores() -> Iterator["Workspace"]:
+def _stores() -> Iterator[Workspace]:
     from pardus.pipeline.workspace import Workspace
     from pardus_services.runtime.backends import open_database, open_store
     from pardus_services.runtime.settings import StoreSettings
@@ -120,7 +120,7 @@ def _stores() -> Iterator["Workspace"]:
         yield Workspace(engine, store)
 
 
-def _report(done: str, summary: "Summary", source: str) -> None:
+def _report(done: str, summary: Summary, source: str) -> None:
     typer.echo(
         f"{done} {plural(summary.photos, 'photo')} of {plural(summary.projects, 'project')}; "
         f"files copied: {summary.copied}."

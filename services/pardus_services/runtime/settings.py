@@ -58,7 +58,7 @@ class DatabaseSettings(BaseSettings):
     def _is_postgresql(cls, value: SecretStr) -> SecretStr:
         try:
             scheme = make_url(value.get_secret_value()).get_backend_name()
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             scheme = ""
         if scheme not in ("postgresql", "postgres"):
             raise ValueError("must look like postgresql://user:password@host:5432/database")

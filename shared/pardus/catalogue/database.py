@@ -54,7 +54,7 @@ def migrate(engine: Engine) -> None:
 
 def chunks[T](items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     """Split values into lists short enough for SQL's IN."""
-    return map(list, batched(items, size))
+    return map(list, batched(items, size, strict=False))
 
 
 def rows_in(

@@ -118,10 +118,10 @@ class Photo(Base):
     event_id: Mapped[int | None] = mapped_column(index=True)
 
     project: Mapped[Project] = relationship()
-    files: Mapped[list["File"]] = relationship(
+    files: Mapped[list[File]] = relationship(
         back_populates="photo", order_by="File.id", cascade="all, delete", passive_deletes=True
     )
-    sightings: Mapped[list["Sighting"]] = relationship(
+    sightings: Mapped[list[Sighting]] = relationship(
         back_populates="photo", order_by="Sighting.id", cascade="all, delete", passive_deletes=True
     )
 
@@ -198,7 +198,7 @@ class Sighting(Base):
     confidence: Mapped[float | None]
 
     photo: Mapped[Photo] = relationship(back_populates="sightings")
-    flank: Mapped["Flank | None"] = relationship()
+    flank: Mapped[Flank | None] = relationship()
 
     @property
     def box(self) -> Box:

@@ -66,7 +66,7 @@ def identify(
         )
 
 
-def summary(result: "Result") -> str:
+def summary(result: Result) -> str:
     lines = counted(result.counts)
     if result.counts.photos.get("other_species") and not result.counts.flanks:
         lines.append("No animal was of the species asked for; --species chooses another.")

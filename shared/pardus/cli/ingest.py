@@ -87,7 +87,7 @@ def ingest(
         raise PardusError(f"{plural(len(sender.refused), 'file')} could not be sent")
 
 
-def _show_status_if_allowed(client: "Client", project: str) -> None:
+def _show_status_if_allowed(client: Client, project: str) -> None:
     from pardus.client.connection import Code, ServerError
 
     try:
@@ -97,7 +97,7 @@ def _show_status_if_allowed(client: "Client", project: str) -> None:
             raise
 
 
-def _report(sender: "Sender") -> None:
+def _report(sender: Sender) -> None:
     for name, why in sender.refused:
         typer.echo(f"Not sent: {printable(name)}: {why}", err=True)
     typer.echo(
@@ -105,7 +105,7 @@ def _report(sender: "Sender") -> None:
     )
 
 
-def _watch(client: "Client", project: str, folder: "Folder", live: bool) -> None:
+def _watch(client: Client, project: str, folder: Folder, live: bool) -> None:
     from pardus.client.sender import Sender
 
     typer.echo("Watching for new photos; Ctrl-C stops.")

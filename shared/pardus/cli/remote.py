@@ -54,7 +54,7 @@ def reprocess(project: Project) -> None:
         typer.echo(f"Photos queued again: {client.reprocess(project)}")
 
 
-def status_of(client: "Client", project: str) -> str:
+def status_of(client: Client, project: str) -> str:
     found = client.status(project)
     owed = ", ".join(f"{count} for {stage}" for stage, count in sorted(found.owed.items()))
     lines = [f"Project: {project}", *counted(found), f"Waiting: {owed or 'nothing'}"]

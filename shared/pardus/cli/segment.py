@@ -48,7 +48,7 @@ def segment(
     folder = MaskFolder(photos, out, overlays=overlays, inputs=[truth])
     segmenter = load_segmenter(method, model)
 
-    def draw(path: Path, picture: "Picture") -> "Mask":
+    def draw(path: Path, picture: Picture) -> Mask:
         regions = segmenter.segment(shrink(picture.pixels, SCENE_SIZE))
         return frame_mask(regions, picture.width, picture.height)
 
@@ -92,7 +92,7 @@ def spots(
     given = pair_masks(folder.listing, masks) if masks else {}
     load = cache(partial(load_segmenter, segmenter, model))  # A close-up needs no network.
 
-    def draw(path: Path, picture: "Picture") -> "Mask":
+    def draw(path: Path, picture: Picture) -> Mask:
         if masks and path not in given:
             raise UnreadablePhoto(f"it has no mask in {masks}")
         if masks or segmenter == "none":
@@ -109,8 +109,8 @@ def spots(
 
 
 def _draw_all(
-    folder: "MaskFolder",
-    draw: Callable[[Path, "Picture"], "Mask"],
+    folder: MaskFolder,
+    draw: Callable[[Path, Picture], Mask],
     truth: Path | None,
     subject: str,
     at_least: int | None = None,

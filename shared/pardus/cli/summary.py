@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 NO_PHOTOS = "No JPEG, PNG, TIFF, WebP or BMP file is in {} or below it. Is that the right folder?"
 
 
-def counted(counts: "Counts | Status") -> list[str]:
+def counted(counts: Counts | Status) -> list[str]:
     statuses = {**counts.photos, "duplicate": counts.duplicates}
     parts = [f"{n} {status.replace('_', ' ')}" for status, n in sorted(statuses.items()) if n]
     animals = sorted({counts.fewest_animals, counts.most_animals})

@@ -76,12 +76,12 @@ class Connection:
         self.channel.close()
 
     def call[Request: Message, Reply](
-        self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
+        self, method: grpc.UnaryUnaryMultiCallable[Request, Reply], request: Request
     ) -> Reply:
         return self.patiently(lambda: method(request, metadata=self.metadata))
 
     def once[Request: Message, Reply](
-        self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
+        self, method: grpc.UnaryUnaryMultiCallable[Request, Reply], request: Request
     ) -> Reply:
         try:
             return method(request, metadata=self.metadata)
@@ -89,7 +89,7 @@ class Connection:
             raise self.translate(failure) from None
 
     def send[Request: Message, Reply](
-        self, method: "grpc.StreamUnaryMultiCallable[Request, Reply]", first: Request, data: bytes
+        self, method: grpc.StreamUnaryMultiCallable[Request, Reply], first: Request, data: bytes
     ) -> Reply:
         """Stream a file in pieces, after a message that says what it is."""
         if len(data) > MAX_BYTES:
@@ -103,7 +103,7 @@ class Connection:
         return self.patiently(lambda: method(pieces(), metadata=self.metadata))
 
     def pages[Request: Message, Reply](
-        self, method: "grpc.UnaryUnaryMultiCallable[Request, Reply]", request: Request
+        self, method: grpc.UnaryUnaryMultiCallable[Request, Reply], request: Request
     ) -> Iterator[Reply]:
         paged: Any = request
         paged.page_size = 1000

@@ -73,7 +73,7 @@ def unpack(data: bytes) -> tuple[list[Row], bytes]:
         if packed["version"] != VERSION:
             raise PardusError("these labels are from another release of Pardus")
         labels, deployments = packed["labels"].encode(), packed["deployments"].encode()
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise PardusError("these labels were not made by `pardus import`") from None
     columns = dict.fromkeys(COLUMNS, ())
     return read_table(labels, columns, required=["path"], name="the labels"), deployments

@@ -49,7 +49,7 @@ class Features:
         return safetensors.numpy.save({k: np.asarray(v) for k, v in vars(self).items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Features":
+    def from_bytes(cls, data: bytes) -> Features:
         """The bytes may be a caller's, and compiled loops trust what passes these checks."""
         try:
             arrays = safetensors.numpy.load(data)

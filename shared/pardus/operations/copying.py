@@ -111,7 +111,7 @@ def copy_blobs(
     def copy(key: str) -> bool:
         try:
             data = read(key)
-        except (MissingBlob, NotFound):
+        except MissingBlob, NotFound:
             return False
         *_, folder, name = key.split("/")
         if is_whole := name != "original" or hashlib.sha256(data).hexdigest() == folder:

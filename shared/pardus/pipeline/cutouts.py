@@ -49,4 +49,4 @@ def cut_all(data: bytes, picture: Picture, regions: list[Region]) -> list[Cutout
         parts = decode_boxes(data, [region.box for region in regions], at_least=needed)
     else:
         parts = [picture.pixels[region.box.slices(width, height)] for region in regions]
-    return list(map(_cut, parts, regions))
+    return list(map(_cut, parts, regions, strict=True))

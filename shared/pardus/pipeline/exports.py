@@ -71,7 +71,7 @@ def export(workspace: Workspace, project_id: str, format: str, options: ExportOp
         try:
             if photo and photo.status in CLEARED:
                 return encode_jpeg(decode(workspace.original(photo)).pixels, quality=95)
-        except (NotFound, UnreadablePhoto):
+        except NotFound, UnreadablePhoto:
             pass
         lost.append(f"The file of {shot.path!r} is gone, so it is not included.")
         return None

@@ -29,7 +29,7 @@ type Progress = Callable[[str, int, int], None]
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Runner:
@@ -41,7 +41,7 @@ class Runner:
         self._observers: dict[tuple[str, str | None], Observer] = {}
         self._loading = Lock()
 
-    def observer(self, project: Project) -> "Observer":
+    def observer(self, project: Project) -> Observer:
         from pardus.triage.observer import Observer
 
         choice = project.segmenter, project.model

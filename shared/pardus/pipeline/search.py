@@ -35,7 +35,7 @@ class Candidate:
     points: Floats  # rows of x, y in the subject's chip and x, y in the sighting's, as fractions
 
 
-def find_subjects(observer: "Observer", data: bytes, species: str) -> tuple[str, list[Subject]]:
+def find_subjects(observer: Observer, data: bytes, species: str) -> tuple[str, list[Subject]]:
     """Return what the photo shows, and its animals, largest first. This step needs the models."""
     from pardus.triage.observer import FRAME_SIZE
 

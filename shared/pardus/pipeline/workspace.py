@@ -29,7 +29,7 @@ class Workspace:
         self._writer = engine.execution_options(writing=True)
 
     @classmethod
-    def local(cls, folder: Path, *, create: bool = False) -> "Workspace":
+    def local(cls, folder: Path, *, create: bool = False) -> Workspace:
         """Open a result folder, upgrading its store if an older release wrote it."""
         if create:
             folder.mkdir(parents=True, exist_ok=True)

@@ -47,7 +47,7 @@ class Segment:
     places: NDArray[np.uint8]  # (entries, 2)
 
     @classmethod
-    def build(cls, ids: Sequence[int], features: Sequence[Features]) -> "Segment":
+    def build(cls, ids: Sequence[int], features: Sequence[Features]) -> Segment:
         parts = []
         for number, one in zip(ids, features, strict=True):
             words, offsets = _encode(one, 1)
@@ -59,7 +59,7 @@ class Segment:
         return cls.merge(parts)
 
     @classmethod
-    def merge(cls, segments: Sequence["Segment"], drop: Collection[int] = ()) -> "Segment":
+    def merge(cls, segments: Sequence[Segment], drop: Collection[int] = ()) -> Segment:
         """Join segments, keeping one copy of each sighting that is not in `drop`."""
         segments = [*segments, _EMPTY]
         given, words, signatures, owners, places = map(
@@ -80,7 +80,7 @@ class Segment:
         return safetensors.numpy.save(vars(self))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Segment":
+    def from_bytes(cls, data: bytes) -> Segment:
         return cls(**safetensors.numpy.load(data))
 
 

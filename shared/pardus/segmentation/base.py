@@ -22,7 +22,7 @@ class Region:
     score: float
 
     @classmethod
-    def from_frame_mask(cls, mask: Mask, score: float) -> "Region":
+    def from_frame_mask(cls, mask: Mask, score: float) -> Region:
         """Crop a mask of the whole frame, which must not be empty, to its box."""
         rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
         top, bottom = int(rows[0]), int(rows[-1]) + 1

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 METHODS = ("default", "sam", "maskrcnn", "metric")
 
 
-def load_segmenter(method: str = "default", model: Path | None = None) -> "Segmenter":
+def load_segmenter(method: str = "default", model: Path | None = None) -> Segmenter:
     """Load a method, with the user's trained `model` in place of its own where one is given."""
     if method not in METHODS:
         raise PardusError(f"unknown segmenter {method!r}; choose from {', '.join(METHODS)}")

@@ -126,5 +126,5 @@ def without_surround(image: Image) -> Mask:
 def list_spots(spots: Mask) -> list[Spot]:
     """Return each spot's centre and area in pixels, from the top down."""
     _, _, stats, centres = cv2.connectedComponentsWithStats(spots.astype(np.uint8))
-    found = map(Spot, *centres[1:].T.tolist(), stats[1:, cv2.CC_STAT_AREA].tolist())
+    found = map(Spot, *centres[1:].T.tolist(), stats[1:, cv2.CC_STAT_AREA].tolist(), strict=True)
     return sorted(found, key=lambda spot: (spot.y, spot.x))

@@ -45,7 +45,7 @@ class Laptop:
         self._closing = self._outdated = False
         self._worker = threading.Thread(target=self._work)
 
-    def __enter__(self) -> "Laptop":
+    def __enter__(self) -> Laptop:
         upkeep.renew(self.workspace)
         with self.workspace.reading() as db:
             last = history(db, LOCAL_PROJECT, limit=1)
